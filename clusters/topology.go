@@ -1,0 +1,186 @@
+// Package clusters turns a topology into running clusters. It holds the topology types and the
+// interfaces that providers implement; the providers are in its subpackages.
+package clusters
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// ControlPlane names the cluster that is not a member: the only one, or Karmada's own.
+const ControlPlane = ""
+
+// Topology describes one cluster, or a Karmada control plane and its members.
+type Topology struct {
+	// Nodes are the cluster's nodes. A topology with members has none of its own.
+	Nodes []NodeGroup `json:"nodes,omitempty"`
+	// Kubernetes configures every cluster of the topology.
+	Kubernetes Kubernetes `json:"kubernetes,omitzero"`
+	// Kyverno, when present, runs Kyverno against this cluster.
+	Kyverno *Kyverno `json:"kyverno,omitempty"`
+	// Karmada configures the control plane of a topology with members.
+	Karmada Karmada `json:"karmada,omitzero"`
+	// Members, when present, make this a Karmada control plane.
+	Members []Member `json:"members,omitempty"`
+}
+
+// Kubernetes selects and configures the Kubernetes programs.
+type Kubernetes struct {
+	// Version is a release such as 1.36.8, a minor version, or a folder of binaries.
+	Version string `json:"version,omitempty"`
+	// FeatureGates are passed to the API server, the controller manager and the scheduler.
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	// SchedulerConfig is a KubeSchedulerConfiguration.
+	SchedulerConfig json.RawMessage `json:"schedulerConfig,omitempty"`
+}
+
+// Kyverno selects and configures Kyverno.
+type Kyverno struct {
+	// Version is a release such as 1.19.1, a minor version, or a folder of binaries.
+	Version string `json:"version,omitempty"`
+	// Config overrides keys of Kyverno's ConfigMap, such as resourceFilters.
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Karmada selects and configures Karmada.
+type Karmada struct {
+	// Version is a release such as 1.19.2, a minor version, or a folder of binaries.
+	Version string `json:"version,omitempty"`
+	// FeatureGates are passed to Karmada's programs.
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+}
+
+// Member is one cluster joined to Karmada.
+type Member struct {
+	Name     string            `json:"name"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Provider string            `json:"provider,omitempty"`
+	Region   string            `json:"region,omitempty"`
+	Zones    []string          `json:"zones,omitempty"`
+	// Taints are written as kubectl takes them: key=value:Effect.
+	Taints  []string    `json:"taints,omitempty"`
+	Nodes   []NodeGroup `json:"nodes,omitempty"`
+	Kyverno *Kyverno    `json:"kyverno,omitempty"`
+}
+
+// NodeGroup describes one node, or several alike.
+type NodeGroup struct {
+	Name string `json:"name"`
+	// Count makes the nodes NAME-1 to NAME-COUNT. Without it there is one node, called NAME.
+	Count *int `json:"count,omitempty"`
+	// Labels are added to the hostname, os and arch labels.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Taints are written as kubectl takes them: key=value:Effect.
+	Taints []string `json:"taints,omitempty"`
+	// Capacity overrides the default of 4 CPUs, 16Gi and 110 Pods. Any resource name works.
+	Capacity map[string]string `json:"capacity,omitempty"`
+}
+
+// Node is one node of a group, parsed.
+type Node struct {
+	Name   string
+	Labels map[string]string
+	Taints []corev1.Taint
+	// Capacity holds only what the topology states; see [DefaultCapacity].
+	Capacity corev1.ResourceList
+}
+
+// DefaultCapacity is what a simulated node has of each resource that its topology leaves out.
+func DefaultCapacity() corev1.ResourceList {
+	return corev1.ResourceList{
+		corev1.ResourceCPU:              resource.MustParse("4"),
+		corev1.ResourceMemory:           resource.MustParse("16Gi"),
+		corev1.ResourcePods:             resource.MustParse("110"),
+		corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"),
+	}
+}
+
+// NodesOf returns the node groups of the named cluster.
+func (t Topology) NodesOf(cluster string) []NodeGroup {
+	if member, ok := t.Member(cluster); ok {
+		return member.Nodes
+	}
+	return t.Nodes
+}
+
+// KyvernoOf returns the Kyverno settings of the named cluster, or nil if it runs none.
+func (t Topology) KyvernoOf(cluster string) *Kyverno {
+	if member, ok := t.Member(cluster); ok {
+		return member.Kyverno
+	}
+	return t.Kyverno
+}
+
+// Member finds a member by name.
+func (t Topology) Member(name string) (Member, bool) {
+	for _, member := range t.Members {
+		if member.Name == name {
+			return member, true
+		}
+	}
+	return Member{}, false
+}
+
+// ClusterNames lists [ControlPlane] and then each member.
+func (t Topology) ClusterNames() []string {
+	names := []string{ControlPlane}
+	for _, member := range t.Members {
+		names = append(names, member.Name)
+	}
+	return names
+}
+
+// Size is the number of nodes in the group.
+func (g NodeGroup) Size() int {
+	if g.Count == nil {
+		return 1
+	}
+	return *g.Count
+}
+
+// ExpandNodes lists the nodes of the groups, in order.
+func ExpandNodes(groups []NodeGroup) ([]Node, error) {
+	var nodes []Node
+	for _, group := range groups {
+		taints, err := ParseTaints(group.Taints)
+		if err != nil {
+			return nil, fmt.Errorf("node %s: %w", group.Name, err)
+		}
+		capacity := corev1.ResourceList{}
+		for name, amount := range group.Capacity {
+			if capacity[corev1.ResourceName(name)], err = resource.ParseQuantity(amount); err != nil {
+				return nil, fmt.Errorf("node %s: capacity %s: %w", group.Name, name, err)
+			}
+		}
+		for i := range group.Size() {
+			name := group.Name
+			if group.Count != nil {
+				name = fmt.Sprintf("%s-%d", group.Name, i+1)
+			}
+			labels := map[string]string{
+				corev1.LabelHostname:   name,
+				corev1.LabelOSStable:   "linux",
+				corev1.LabelArchStable: "amd64",
+			}
+			maps.Copy(labels, group.Labels)
+			nodes = append(nodes, Node{Name: name, Labels: labels, Taints: taints, Capacity: capacity})
+		}
+	}
+	return nodes, nil
+}
+
+// ParseTaints reads taints written as key=value:Effect or key:Effect.
+func ParseTaints(specs []string) ([]corev1.Taint, error) {
+	var taints []corev1.Taint
+	for _, spec := range specs {
+		pair, effect, _ := strings.Cut(spec, ":")
+		key, value, _ := strings.Cut(pair, "=")
+		taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+	}
+	return taints, nil
+}

@@ -1,0 +1,117 @@
+package result
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Observation is the settled state of every cluster after one step.
+type Observation struct {
+	// Clusters has the control plane first, then each member.
+	Clusters []Cluster `json:"clusters"`
+	// Requests are the writes that the step sent, in order.
+	Requests []Request `json:"requests,omitempty"`
+	// Drain is set when the step drained a node.
+	Drain *Drain `json:"drain,omitempty"`
+	// Propagations has every object of the scenario on a Karmada control plane, claimed or not.
+	Propagations []Propagation `json:"propagations,omitempty"`
+}
+
+// Cluster is the state of one cluster.
+type Cluster struct {
+	// Name is empty for the control plane.
+	Name string `json:"name,omitempty"`
+	// Member is how Karmada sees this cluster.
+	Member    *Member    `json:"member,omitempty"`
+	Nodes     []Node     `json:"nodes,omitempty"`
+	Workloads []Workload `json:"workloads,omitempty"`
+	Pods      []Pod      `json:"pods,omitempty"`
+	// Evicted are the Pods that were running and were removed during the step.
+	Evicted []Pod `json:"evicted,omitempty"`
+	// Objects are those that an object expectation of the step names, if they exist.
+	Objects []Object `json:"objects,omitempty"`
+	// Reports are the entries of Kyverno's PolicyReports, where the scenario asks for them.
+	Reports []PolicyResult `json:"reports,omitempty"`
+}
+
+// ObjectID names an object within one cluster.
+type ObjectID struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// String writes the ID as a scenario would refer to it.
+func (id ObjectID) String() string {
+	ref := strings.ToLower(id.Kind) + "/" + id.Name
+	if id.Namespace == "" || id.Namespace == "default" {
+		return ref
+	}
+	return id.Namespace + "/" + ref
+}
+
+// Node is one node as the scheduler sees it.
+type Node struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Taints are written as key=value:Effect.
+	Taints      []string          `json:"taints,omitempty"`
+	Allocatable map[string]string `json:"allocatable,omitempty"`
+	Cordoned    bool              `json:"cordoned,omitempty"`
+}
+
+// Rollout says whether a workload reached its latest revision.
+type Rollout string
+
+// The states of a rollout. A workload that has no rollouts, such as a Job, has neither.
+const (
+	RolloutComplete Rollout = "complete"
+	RolloutStuck    Rollout = "stuck"
+)
+
+// Workload is a Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController, Job or
+// CronJob. A bare Pod has no entry.
+type Workload struct {
+	ID ObjectID `json:"id"`
+	// Owners lists the workloads above this one, nearest first.
+	Owners []ObjectID `json:"owners,omitempty"`
+	// PodLabels are the labels of its Pod template.
+	PodLabels map[string]string `json:"podLabels,omitempty"`
+	Desired   int               `json:"desired"`
+	Rollout   Rollout           `json:"rollout,omitempty"`
+	// RolloutMessage is what kubectl rollout status would print.
+	RolloutMessage string `json:"rolloutMessage,omitempty"`
+	// Refused is the API server's answer to a controller that cannot create the Pods.
+	Refused string `json:"refused,omitempty"`
+}
+
+// Object is the stored form of an object. In a finished result a Secret has no values.
+type Object struct {
+	ID      ObjectID        `json:"id"`
+	Content json.RawMessage `json:"content"`
+}
+
+// Drain is the outcome of draining a node.
+type Drain struct {
+	Cluster string `json:"cluster,omitempty"`
+	Node    string `json:"node"`
+	// Blocked lists the Pods that could not be evicted once nothing else would change.
+	Blocked []BlockedEviction `json:"blocked,omitempty"`
+}
+
+// BlockedEviction is a Pod that a disruption budget keeps on its node.
+type BlockedEviction struct {
+	Pod     PodID  `json:"pod"`
+	Message string `json:"message"`
+}
+
+// Cluster finds a cluster by name.
+func (o *Observation) Cluster(name string) *Cluster {
+	for i := range o.Clusters {
+		if o.Clusters[i].Name == name {
+			return &o.Clusters[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+// Package scenario is the scenario format: its types, and the reading and checking of its files.
+package scenario
+
+import (
+	"encoding/json"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/result"
+)
+
+// Scenario is a topology and the steps to take on it. Running it does not change it.
+type Scenario struct {
+	Name        string
+	Description string
+	Labels      map[string]string
+	Source      result.Position
+	Topology    clusters.Topology
+	Steps       []Step
+	// Files are the absolute paths of all that was read for it, folders included.
+	Files []string
+	// Notes are remarks from reading it, such as a skipped Helm hook.
+	Notes []result.Note
+}
+
+// Step is at most one action, and what must hold once the clusters have settled.
+type Step struct {
+	Name   string
+	Source result.Position
+	// Namespace is for objects and references that name none. Empty means "default".
+	Namespace string
+	// Cluster is the member that the step acts on and that its expectations default to.
+	Cluster string
+	As      *User
+	Action  Action
+	Expect  []Expectation
+}
+
+// User is who sends a step's requests.
+type User struct {
+	Name   string
+	Groups []string
+}
+
+// Ref is a reference to an object, as written.
+type Ref struct {
+	// Namespace is empty if the reference names none.
+	Namespace string
+	// Kind is spelt in any way that kubectl takes: deploy, deployments.apps, Deployment.
+	Kind   string
+	Name   string
+	Source result.Position
+}
+
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + "/" + r.Name
+	}
+	return r.Namespace + "/" + r.Kind + "/" + r.Name
+}
+
+// Object is a fixture and the place where it was written.
+type Object struct {
+	*unstructured.Unstructured
+	Source result.Position
+}
+
+// Action is what a step does: one of the types below.
+type Action interface{ action() }
+
+// Apply creates or updates objects, in order.
+type Apply struct{ Objects []Object }
+
+// Delete removes objects, in order.
+type Delete struct{ Targets []Ref }
+
+// Scale sets replica counts.
+type Scale struct{ Targets []ScaleTarget }
+
+// ScaleTarget is one workload and its new size.
+type ScaleTarget struct {
+	Ref      Ref
+	Replicas int
+}
+
+// Patch merges partial objects as kubectl patch would.
+type Patch struct{ Targets []PatchTarget }
+
+// PatchTarget is one object and what to merge into it.
+type PatchTarget struct {
+	Ref   Ref
+	Patch json.RawMessage
+}
+
+// Label sets and removes labels.
+type Label struct{ Targets []LabelTarget }
+
+// LabelTarget is one object and the changes to its labels.
+type LabelTarget struct {
+	Ref    Ref
+	Set    map[string]string
+	Remove []string
+}
+
+// Taint sets and removes taints of nodes or members.
+type Taint struct{ Targets []TaintTarget }
+
+// TaintTarget is one node or member and the changes to its taints.
+type TaintTarget struct {
+	Ref Ref
+	Add []corev1.Taint
+	// Remove matches by key, and by effect if one is given.
+	Remove []corev1.Taint
+}
+
+// Restart starts a rollout of a workload.
+type Restart struct{ Ref Ref }
+
+// Cordon marks a node unschedulable.
+type Cordon struct{ Ref Ref }
+
+// Uncordon marks a node schedulable.
+type Uncordon struct{ Ref Ref }
+
+// Drain cordons a node and evicts its Pods.
+type Drain struct{ Ref Ref }
+
+// AddNodes joins nodes to the cluster.
+type AddNodes struct{ Nodes []clusters.NodeGroup }
+
+// RemoveNodes takes nodes away, with their Pods.
+type RemoveNodes struct{ Names []string }
+
+// Disconnect cuts Karmada off from a member.
+type Disconnect struct{ Member string }
+
+// Reconnect undoes [Disconnect].
+type Reconnect struct{ Member string }
+
+// Wait lets real timers run.
+type Wait struct{ Duration time.Duration }
+
+func (Apply) action()       {}
+func (Delete) action()      {}
+func (Scale) action()       {}
+func (Patch) action()       {}
+func (Label) action()       {}
+func (Taint) action()       {}
+func (Restart) action()     {}
+func (Cordon) action()      {}
+func (Uncordon) action()    {}
+func (Drain) action()       {}
+func (AddNodes) action()    {}
+func (RemoveNodes) action() {}
+func (Disconnect) action()  {}
+func (Reconnect) action()   {}
+func (Wait) action()        {}
