@@ -21,6 +21,9 @@ type Run struct {
 	// Interrupted is set when the run was stopped before every scenario had a verdict.
 	Interrupted bool       `json:"interrupted,omitempty"`
 	Scenarios   []Scenario `json:"scenarios"`
+	// Diff is set by a comparison of two sides, and Coverage by mutation testing.
+	Diff     *Diff     `json:"diff,omitempty"`
+	Coverage *Coverage `json:"coverage,omitempty"`
 }
 
 // Shard says which part of a suite a run covered. Index counts from 1.
