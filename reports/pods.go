@@ -1,0 +1,169 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/landfall/landfall/harness/result"
+)
+
+func podsOf(cluster *result.Cluster) []*result.Pod { return pointers(cluster.Pods) }
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
+}
+
+func podID(pod *result.Pod) result.ObjectID {
+	return result.ObjectID{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
+}
+
+// workloadOf is the Pod's topmost owner, or a bare Pod itself.
+func workloadOf(pod *result.Pod) result.ObjectID {
+	if len(pod.Owners) == 0 {
+		return podID(pod)
+	}
+	return pod.Owners[len(pod.Owners)-1]
+}
+
+func ownedBy(pods []*result.Pod, id result.ObjectID) []*result.Pod {
+	return only(pods, func(pod *result.Pod) bool { return podID(pod) == id || slices.Contains(pod.Owners, id) })
+}
+
+func podsByWorkload(pods []*result.Pod) string {
+	var entries []string
+	for _, g := range groupBy(pods, workloadOf) {
+		entry := g.key.String()
+		if len(g.items) > 1 {
+			entry += " x" + strconv.Itoa(len(g.items))
+		}
+		entries = append(entries, entry)
+	}
+	slices.Sort(entries)
+	return some(entries, 3)
+}
+
+var stateWords = map[result.PodState]string{result.Pending: "Pending", result.NotStarted: "not started"}
+
+func stateWord(state result.PodState) string { return cmp.Or(stateWords[state], string(state)) }
+
+// podStates reads "5 running, 1 Pending".
+func podStates(pods []*result.Pod) string {
+	counts := map[result.PodState]int{}
+	for _, pod := range pods {
+		counts[pod.State]++
+	}
+	parts := []string{tally(counts[result.Running], "running")}
+	delete(counts, result.Running)
+	for _, state := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, tally(counts[state], stateWord(state)))
+	}
+	return join(", ", parts...)
+}
+
+func stalled(pod *result.Pod) bool {
+	return pod.State != result.Running && pod.State != result.Finished
+}
+
+// stalledPods explains the Pods that do not run, those with one story together.
+func stalledPods(pods []*result.Pod, limit extent) []block {
+	type story struct {
+		workload result.ObjectID
+		state    result.PodState
+		message  string
+	}
+	groups := groupBy(only(pods, stalled), func(pod *result.Pod) story { return story{workloadOf(pod), pod.State, pod.Message} })
+	var blocks []block
+	for i, g := range groups {
+		if i == limit.rows {
+			return append(blocks, block{Title: "and " + count(len(groups)-i, "more group") + " of Pods that do not run", Tone: faint})
+		}
+		pod := g.items[0]
+		b := block{Title: fmt.Sprintf("%s %s (%s)", count(len(g.items), "Pod"), stateWord(pod.State), g.key.workload), Tone: warn}
+		b.fact("because", causeNames(pod.Causes), plain)
+		b.fact("message", pod.Message, plain)
+		b.fact("one cause away", nearMisses(pod, limit), plain)
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+// nearMisses names the nodes that a single cause keeps an unplaced Pod from.
+func nearMisses(pod *result.Pod, limit extent) string {
+	if pod.Node != "" {
+		return ""
+	}
+	causes := causesByNode(pod)
+	var lines []string
+	for _, exclusion := range pod.RuledOut {
+		if nodes := only(exclusion.Nodes, func(node string) bool { return len(causes[node]) == 1 }); len(nodes) > 0 {
+			lines = append(lines, fmt.Sprintf("%s: only %s", nodeNames(nodes, limit.names), exclusion.Cause))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// placement explains where some Pods of a cluster went. The workload may be zero.
+func placement(cluster *result.Cluster, workload result.ObjectID, pods []*result.Pod, labelKeys []string, limit extent) block {
+	b := block{Title: join(" ", "Pods", wrapped("in ", cluster.Name, "")) + ": " + cmp.Or(podStates(pods), "none")}
+	for _, w := range cluster.Workloads {
+		if w.ID != workload && !slices.Contains(w.Owners, workload) {
+			continue
+		}
+		b.fact("refused", w.Refused, bad)
+		if w.ID == workload && w.Rollout == result.RolloutStuck {
+			b.fact("rollout", join(": ", "stuck", w.RolloutMessage), warn)
+		}
+	}
+	b.Facts = distinct(b.Facts)
+	b.fact("evicted", some(each(ownedBy(pointers(cluster.Evicted), workload), func(pod *result.Pod) string {
+		return pod.Name + wrapped(" from ", pod.Node, "")
+	}), limit.names), warn)
+	if len(pods) > 0 {
+		b.Table = nodeTable(cluster, pods, labelKeys, limit)
+	}
+	b.Children = stalledPods(pods, limit)
+	return b
+}
+
+// scores shows the first decision among the Pods that was scored, plugin by plugin. Later ones
+// are bent by the Pods that came before them.
+func scores(pods []*result.Pod) []block {
+	scored := only(pods, func(pod *result.Pod) bool { return pod.Placement != nil && len(pod.Placement.Scores) > 0 })
+	if len(scored) == 0 {
+		return nil
+	}
+	pod := slices.MinFunc(scored, func(a, b *result.Pod) int { return cmp.Compare(a.Placement.Order, b.Placement.Order) })
+	all := pod.Placement.Scores
+	used := map[string]bool{}
+	for _, score := range all {
+		for plugin, points := range score.Plugins {
+			if points != 0 {
+				used[plugin] = true
+			}
+		}
+	}
+	plugins := slices.Sorted(maps.Keys(used))
+	t := &table{Head: append([]string{"Node", "Total"}, plugins...)}
+	for _, g := range groupBy(all, func(s result.NodeScore) string { return fmt.Sprint(s.Total, s.Plugins) }) {
+		row := []cell{
+			{Text: nodeNames(each(g.items, func(s result.NodeScore) string { return s.Node }), whole.names)},
+			{Text: strconv.FormatInt(g.items[0].Total, 10)},
+		}
+		for _, plugin := range plugins {
+			row = append(row, cell{Text: strconv.FormatInt(g.items[0].Plugins[plugin], 10)})
+		}
+		t.add(row...)
+	}
+	if more := len(pod.Placement.Eligible) - len(all); more > 0 {
+		t.Omitted = "and " + count(more, "more eligible node") + " that scored no higher"
+	}
+	return t.titled(fmt.Sprintf("Scores when %s was placed on %s", pod.Name, pod.Node), plain)
+}
