@@ -1,0 +1,307 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// podsJudgement is a pods expectation with its Pods selected.
+type podsJudgement struct {
+	*judgement
+	*selection
+	e                *scenario.ExpectPods
+	scope            *scope
+	running, pending []pod
+	// history is the running Pods' ties, once a field has asked for them.
+	history *history
+}
+
+func (j *judgement) pods(e *scenario.ExpectPods) error {
+	j.check.Subject = "pods: " + podSetText(e.Pods) + inCluster(j.cluster)
+	s, err := j.newScope()
+	if err != nil {
+		return err
+	}
+	sel, err := j.selectPods(s, "pods", e.Pods)
+	if err != nil {
+		return err
+	}
+	j.check.Focus = result.Focus{Object: sel.id, LabelKeys: labelKeys(e)}
+	if sel.absence != "" {
+		j.fail("pods", podSetText(e.Pods)+" exists", sel.absence, sel.hint)
+		return nil
+	}
+	j.focusOn(sel.pods)
+	p := &podsJudgement{
+		judgement: j, selection: sel, e: e, scope: s,
+		running: sel.inState(result.Running), pending: sel.inState(result.Pending),
+	}
+	p.stranded(result.Unattended, "no scheduler has looked at")
+	p.stranded(result.NotStarted, "the kubelet cannot start")
+	p.refusal()
+	p.counts()
+	p.causes()
+	p.rollout()
+	p.eligible()
+	return p.placement()
+}
+
+func (j *judgement) focusOn(pods []pod) {
+	for _, p := range pods {
+		j.check.Focus.Pods = append(j.check.Focus.Pods, result.PodID{Cluster: p.cluster, Namespace: p.Namespace, Name: p.Name})
+	}
+}
+
+func labelKeys(e *scenario.ExpectPods) []string {
+	keys := map[string]bool{}
+	sets := []*scenario.NodeSet{e.Nodes, e.NotNodes, e.Eligible}
+	for _, because := range e.Because {
+		sets = append(sets, because.Nodes)
+	}
+	for i := range e.Where {
+		sets = append(sets, &e.Where[i].Nodes)
+	}
+	for _, set := range sets {
+		if set != nil && set.Selector != nil {
+			requirements, _ := set.Selector.Requirements()
+			for _, requirement := range requirements {
+				keys[requirement.Key()] = true
+			}
+		}
+	}
+	if e.Spread != nil {
+		keys[e.Spread.By] = true
+	}
+	for _, relation := range []*scenario.Relation{e.With, e.ApartFrom} {
+		if relation != nil {
+			keys[relation.By] = true
+		}
+	}
+	return sortedKeys(keys)
+}
+
+func podNames(pods []pod) []string {
+	names := make([]string, len(pods))
+	for i, p := range pods {
+		names[i] = p.Name + inCluster(p.cluster)
+	}
+	return names
+}
+
+func podMessages(pods []pod) string {
+	messages := make([]string, len(pods))
+	for i, p := range pods {
+		messages[i] = p.Message
+	}
+	return sentences(messages...)
+}
+
+func (p *podsJudgement) stranded(state result.PodState, what string) {
+	if pods := p.inState(state); len(pods) > 0 {
+		p.fail("pods", "every Pod runs or is refused by the scheduler", what+" "+list(podNames(pods)), podMessages(pods))
+	}
+}
+
+func (p *podsJudgement) refusal() {
+	refused := false
+	var unexpected []string
+	for _, w := range p.workloads {
+		refused = refused || w.Refused != ""
+		if w.Refused != "" && (p.e.Refused == nil || !p.e.Refused.MatchString(w.Refused)) {
+			unexpected = append(unexpected, w.Refused)
+		}
+	}
+	switch {
+	case p.e.Refused == nil && refused:
+		p.fail("refused", "the controller creates its Pods", "its Pods are refused", sentences(unexpected...))
+	case len(unexpected) > 0:
+		p.fail("refused", matching(p.e.Refused), sentences(unexpected...), "")
+	case p.e.Refused != nil && !refused:
+		p.fail("refused", matching(p.e.Refused), "no Pod is refused", "")
+	}
+}
+
+func (p *podsJudgement) counts() {
+	some, none := scenario.Count{Min: new(1)}, exactly(0)
+	pendingByDefault := none
+	if len(p.e.Because) > 0 || p.e.Message != nil {
+		pendingByDefault = some
+	}
+	why := podMessages(p.pending)
+	if finished := p.inState(result.Finished); len(finished) > 0 {
+		why = sentences(why, podCount(len(finished))+" finished")
+	}
+	p.count("running", p.e.Running, some, p.running, why)
+	if len(p.pending) == 0 && len(p.running) > 0 {
+		why = "the scheduler placed " + p.scope.placed(p.running)
+	}
+	p.count("pending", p.e.Pending, pendingByDefault, p.pending, why)
+	p.count("evicted", p.e.Evicted, scenario.Count{}, p.evicted, labelled("removed", podNames(p.evicted)))
+}
+
+func (p *podsJudgement) count(field string, written *scenario.Count, byDefault scenario.Count, pods []pod, why string) {
+	want := *cmp.Or(written, &byDefault)
+	if within(want, len(pods)) {
+		return
+	}
+	expected := countText(want)
+	if written == nil {
+		expected += " (" + field + " is not given)"
+	}
+	p.fail(field, expected, strconv.Itoa(len(pods)), why)
+}
+
+func (p *podsJudgement) causes() {
+	if len(p.pending) == 0 {
+		// Where pending is left out, its default has said the same.
+		if p.e.Pending != nil && len(p.e.Because) > 0 {
+			p.fail("because", "a Pending Pod", "none is Pending", "")
+		}
+		if p.e.Pending != nil && p.e.Message != nil {
+			p.fail("message", "a Pending Pod", "none is Pending", "")
+		}
+		return
+	}
+	for _, because := range p.e.Because {
+		at := slices.IndexFunc(p.pending, func(pod pod) bool { return !slices.Contains(pod.Causes, because.Cause) })
+		if at >= 0 {
+			pod := p.pending[at]
+			var causes []string
+			for _, cause := range pod.Causes {
+				causes = append(causes, string(cause))
+			}
+			p.fail("because", string(because.Cause), list(causes)+" for "+pod.Name, pod.Message)
+		} else if because.Nodes != nil {
+			p.ruledOut(because)
+		}
+	}
+	if p.e.Message != nil {
+		others := slices.DeleteFunc(slices.Clone(p.pending), func(pod pod) bool { return p.e.Message.MatchString(pod.Message) })
+		if len(others) > 0 {
+			p.fail("message", matching(p.e.Message), cmp.Or(podMessages(others), "no message"), "")
+		}
+	}
+}
+
+func (p *podsJudgement) ruledOut(because scenario.Because) {
+	wanted := map[string]map[string]bool{}
+	for _, pod := range p.pending {
+		if pod.RuledOut == nil {
+			p.lacks("because", "there is no record of which nodes each cause rules out for Pod "+pod.Name)
+			continue
+		}
+		if wanted[pod.cluster] == nil {
+			wanted[pod.cluster] = p.scope.names(*because.Nodes, map[string]bool{pod.cluster: true})
+		}
+		want, got := wanted[pod.cluster], map[string]bool{}
+		first := map[string]result.Cause{}
+		for _, exclusion := range pod.RuledOut {
+			for _, name := range exclusion.Nodes {
+				if name = p.scope.qualify(pod.cluster, name); first[name] == "" {
+					first[name] = exclusion.Cause
+					if exclusion.Cause == because.Cause {
+						got[name] = true
+					}
+				}
+			}
+		}
+		if maps.Equal(want, got) {
+			continue
+		}
+		var others []string
+		for _, name := range difference(want, got) {
+			if first[name] != "" {
+				others = append(others, name+" ("+string(first[name])+")")
+			}
+		}
+		p.fail("because", string(because.Cause)+" rules out "+nodeSetText(*because.Nodes),
+			"it rules out "+list(sortedKeys(got))+" for "+pod.Name,
+			sentences(setChange(want, got), labelled("ruled out by another cause", others), pod.Message))
+		return
+	}
+}
+
+func (p *podsJudgement) rollout() {
+	if p.e.Rollout == "" {
+		return
+	}
+	if len(p.tops) == 0 {
+		p.fail("rollout", string(p.e.Rollout), "no rollout", "only a Deployment, a StatefulSet or a DaemonSet has one")
+		return
+	}
+	got := result.RolloutComplete
+	var messages []string
+	for _, w := range p.tops {
+		if w.Rollout != result.RolloutComplete {
+			got = w.Rollout
+		}
+		if w.Rollout != p.e.Rollout {
+			messages = append(messages, w.RolloutMessage)
+		}
+	}
+	if got != p.e.Rollout {
+		p.fail("rollout", string(p.e.Rollout), string(got), sentences(append(messages, podMessages(p.pending))...))
+	}
+}
+
+func (p *podsJudgement) eligible() {
+	if p.e.Eligible == nil {
+		return
+	}
+	expected := nodeSetText(*p.e.Eligible)
+	if len(p.running)+len(p.pending) == 0 {
+		p.fail("eligible", expected, "there is no Pod to filter nodes for", "")
+		return
+	}
+	passed, clusters := map[string]map[string]bool{}, map[string]bool{}
+	for _, cluster := range p.scope.clusters {
+		passed[cluster.Name], clusters[cluster.Name] = map[string]bool{}, true
+	}
+	for _, pod := range p.running {
+		if pod.Placement != nil && pod.Placement.Route == result.Pinned {
+			p.fail("eligible", expected, pod.Name+" never met the scheduler's filters", "it names its node in spec.nodeName")
+			return
+		}
+		for _, name := range cmp.Or(pod.Placement, &result.Placement{}).Eligible {
+			passed[pod.cluster][name] = true
+		}
+	}
+	want, got := p.scope.names(*p.e.Eligible, clusters), map[string]bool{}
+	for cluster, names := range passed {
+		for name := range names {
+			// A node that has been removed since has no labels left to select it by.
+			if _, present := p.scope.index[cluster][name]; present || p.e.Eligible.Selector == nil {
+				got[p.scope.qualify(cluster, name)] = true
+			}
+		}
+	}
+	// A Pod without evidence could account for a missing node, but not for an unexpected one.
+	if complete := p.hasEvidence("eligible", p.running); maps.Equal(want, got) || !complete && len(difference(got, want)) == 0 {
+		return
+	}
+	var causes []string
+	for _, pod := range slices.Concat(p.running, p.pending) {
+		for _, exclusion := range pod.RuledOut {
+			causes = append(causes, labelled(string(exclusion.Cause)+" rules out", slices.DeleteFunc(slices.Clone(exclusion.Nodes), func(name string) bool {
+				name = p.scope.qualify(pod.cluster, name)
+				return got[name] || !want[name]
+			})))
+		}
+	}
+	p.fail("eligible", expected, list(sortedKeys(got)), sentences(setChange(want, got), sentences(causes...)))
+}
+
+func (j *judgement) hasEvidence(field string, pods []pod) bool {
+	for _, p := range pods {
+		if p.Placement == nil {
+			j.lacks(field, field+" needs the scheduler's evidence, and there is none for Pod "+p.Name)
+			return false
+		}
+	}
+	return true
+}
