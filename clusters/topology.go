@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -143,6 +142,13 @@ func (g NodeGroup) Size() int {
 	return *g.Count
 }
 
+func (g NodeGroup) nodeName(index int) string {
+	if g.Count == nil {
+		return g.Name
+	}
+	return fmt.Sprintf("%s-%d", g.Name, index+1)
+}
+
 // ExpandNodes lists the nodes of the groups, in order.
 func ExpandNodes(groups []NodeGroup) ([]Node, error) {
 	var nodes []Node
@@ -158,10 +164,7 @@ func ExpandNodes(groups []NodeGroup) ([]Node, error) {
 			}
 		}
 		for i := range group.Size() {
-			name := group.Name
-			if group.Count != nil {
-				name = fmt.Sprintf("%s-%d", group.Name, i+1)
-			}
+			name := group.nodeName(i)
 			labels := map[string]string{
 				corev1.LabelHostname:   name,
 				corev1.LabelOSStable:   "linux",
@@ -172,15 +175,4 @@ func ExpandNodes(groups []NodeGroup) ([]Node, error) {
 		}
 	}
 	return nodes, nil
-}
-
-// ParseTaints reads taints written as key=value:Effect or key:Effect.
-func ParseTaints(specs []string) ([]corev1.Taint, error) {
-	var taints []corev1.Taint
-	for _, spec := range specs {
-		pair, effect, _ := strings.Cut(spec, ":")
-		key, value, _ := strings.Cut(pair, "=")
-		taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
-	}
-	return taints, nil
 }

@@ -15,7 +15,7 @@ type Expectation interface{ Common() *Base }
 // Base is what every expectation has.
 type Base struct {
 	// Cluster is the member that the expectation names. Empty means the step's.
-	Cluster string
+	Cluster string `key:"cluster" doc:"The member to look at. By default the step's."`
 	Source  result.Position
 	// Lines has the line of each field that was written, by its name in the file.
 	Lines map[string]int
@@ -44,20 +44,23 @@ type PodSet struct {
 // ExpectPods is about how many Pods run and wait, where, and why.
 type ExpectPods struct {
 	Base
-	Pods             PodSet
-	Running, Pending *Count
-	Because          []Because
-	Message          *regexp.Regexp
-	Nodes, NotNodes  *NodeSet
-	Eligible         *NodeSet
+	Pods     PodSet         `key:"pods,required" doc:"A workload or Pod, or a selector of Pods."`
+	Running  *Count         `key:"running" doc:"How many Pods run. By default at least one."`
+	Pending  *Count         `key:"pending" doc:"How many Pods the scheduler has refused. By default none."`
+	Because  []Because      `key:"because" doc:"The causes in the verdict on every Pending Pod."`
+	Message  *regexp.Regexp `key:"message" doc:"Matches the scheduler's verdict on every Pending Pod."`
+	Nodes    *NodeSet       `key:"nodes" doc:"Every Pod is on one of these nodes."`
+	NotNodes *NodeSet       `key:"notNodes" doc:"No Pod is on any of these nodes."`
+	Eligible *NodeSet       `key:"eligible" doc:"Exactly the nodes that passed the scheduler's filters."`
 	// PerNode is nil if it was not written.
-	PerNode         map[string]Count
-	Where           []Where
-	Spread          *Spread
-	With, ApartFrom *Relation
-	Evicted         *Count
-	Rollout         result.Rollout
-	Refused         *regexp.Regexp
+	PerNode   map[string]Count `key:"perNode" doc:"The Pods on each node. No other node has any."`
+	Where     []Where          `key:"where" doc:"The Pods on each of some sets of nodes."`
+	Spread    *Spread          `key:"spread" doc:"How the Pods divide between the values of a node label."`
+	With      *Relation        `key:"with" doc:"Every Pod shares a domain with those Pods."`
+	ApartFrom *Relation        `key:"apartFrom" doc:"No Pod shares a domain with those Pods."`
+	Evicted   *Count           `key:"evicted" doc:"How many running Pods were removed during the step."`
+	Rollout   result.Rollout   `key:"rollout" doc:"Whether the workload reached its latest revision."`
+	Refused   *regexp.Regexp   `key:"refused" doc:"Matches the reason why the controller cannot create its Pods."`
 }
 
 // Because is one cause of being Pending and, optionally, exactly the nodes that it rules out.
@@ -68,74 +71,78 @@ type Because struct {
 
 // Where counts the Pods on a set of nodes.
 type Where struct {
-	Nodes NodeSet
-	Count Count
+	Nodes NodeSet `key:"nodes,required" doc:"Names or a label selector."`
+	Count Count   `key:"count,required" doc:"How many Pods they hold together."`
 }
 
 // Spread is about how Pods or copies divide between the values of a label.
 type Spread struct {
-	By                    string
-	MaxPerDomain, MaxSkew *int
-	Domains               *Count
+	By           string `key:"by,required" doc:"The label whose values are the domains."`
+	MaxPerDomain *int   `key:"maxPerDomain" doc:"The most in any one domain."`
+	MaxSkew      *int   `key:"maxSkew" doc:"The largest difference between two domains."`
+	Domains      *Count `key:"domains" doc:"How many domains hold any."`
 }
 
 // Relation compares the domains of two sets of Pods.
 type Relation struct {
-	Pods PodSet
-	By   string
+	Pods PodSet `key:"pods,required" doc:"The other Pods."`
+	By   string `key:"by,required" doc:"The node label whose values are the domains."`
 }
 
 // ExpectAdmission is about the answer to a request of the same step.
 type ExpectAdmission struct {
 	Base
-	Ref              Ref
-	Verdict          result.Verdict
-	Policy, Rule     string
-	Message, Warning *regexp.Regexp
+	Ref     Ref            `key:"admission,required" doc:"An object that this step sent."`
+	Verdict result.Verdict `key:"verdict,required" doc:"The API server's answer."`
+	Policy  string         `key:"policy" doc:"The policy that denied it."`
+	Rule    string         `key:"rule" doc:"The rule that denied it."`
+	Message *regexp.Regexp `key:"message" doc:"Matches the refusal."`
+	Warning *regexp.Regexp `key:"warning" doc:"Matches a warning in the answer."`
 }
 
 // ExpectPropagation is about which members hold an object.
 type ExpectPropagation struct {
 	Base
-	Ref Ref
+	Ref Ref `key:"propagation,required" doc:"An object of the Karmada control plane."`
 	// Clusters is nil if it was not written, and empty but not nil for "nowhere".
-	Clusters    []string
-	NotClusters []string
-	Spread      *Spread
+	Clusters    []string `key:"clusters" doc:"Exactly the members that hold it; [] for none."`
+	NotClusters []string `key:"notClusters" doc:"Members that do not hold it."`
+	Spread      *Spread  `key:"spread" doc:"How it divides by cluster, region, zone, provider or a label."`
 	// Replicas is nil if it was not written.
-	Replicas map[string]Count
+	Replicas map[string]Count `key:"replicas" doc:"Its replicas in each member."`
 	// Policy is a name, or kind/name.
-	Policy  string
-	Message *regexp.Regexp
+	Policy  string         `key:"policy" doc:"The name, or kind/name, of the policy that claimed it."`
+	Message *regexp.Regexp `key:"message" doc:"Matches Karmada's reason for not scheduling it."`
 }
 
 // ExpectCaptures is about exactly which objects a propagation policy carries, dependencies included.
 type ExpectCaptures struct {
 	Base
-	Policy  Ref
-	Objects []Ref
+	Policy  Ref   `key:"captures,required" doc:"A propagation policy."`
+	Objects []Ref `key:"objects,required" doc:"Exactly the objects that it carries; [] for none."`
 }
 
 // ExpectObject is about the stored form of an object.
 type ExpectObject struct {
 	Base
-	Ref     Ref
-	Matches json.RawMessage
-	Absent  bool
+	Ref     Ref             `key:"object,required" doc:"A stored object."`
+	Matches json.RawMessage `key:"matches" doc:"A part of the object."`
+	Absent  bool            `key:"absent" doc:"The object existed and is gone, or was refused."`
 }
 
 // ExpectReport is about an entry of Kyverno's PolicyReports.
 type ExpectReport struct {
 	Base
-	Ref          Ref
-	Policy, Rule string
+	Ref    Ref    `key:"report,required" doc:"An object that Kyverno reports on."`
+	Policy string `key:"policy" doc:"The entry's policy."`
+	Rule   string `key:"rule" doc:"The entry's rule."`
 	// Result is pass, fail, warn, error or skip.
-	Result string
+	Result string `key:"result,required" doc:"The entry's result."`
 }
 
 // ExpectDrain is about whether a disruption budget blocked the step's drain.
 type ExpectDrain struct {
 	Base
-	Ref     Ref
-	Blocked bool
+	Ref     Ref  `key:"drain,required" doc:"The node that this step drains."`
+	Blocked bool `key:"blocked,required" doc:"Whether a disruption budget blocked the drain."`
 }

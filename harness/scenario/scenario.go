@@ -1,4 +1,7 @@
 // Package scenario is the scenario format: its types, and the reading and checking of its files.
+//
+// The key tags of the types, and the json tags of the topology's, define the format for both the
+// reader and the JSON Schema.
 package scenario
 
 import (
@@ -14,12 +17,12 @@ import (
 
 // Scenario is a topology and the steps to take on it. Running it does not change it.
 type Scenario struct {
-	Name        string
-	Description string
-	Labels      map[string]string
+	Name        string            `key:"name,required" doc:"Unique among the scenarios of a run."`
+	Description string            `key:"description" doc:"What the scenario shows."`
+	Labels      map[string]string `key:"labels" doc:"For choosing scenarios with -l."`
 	Source      result.Position
-	Topology    clusters.Topology
-	Steps       []Step
+	Topology    clusters.Topology `key:"topology,required" doc:"A file of kind Topology, or its fields."`
+	Steps       []Step            `key:"steps,required" doc:"What to do and to expect, in order."`
 	// Files are the absolute paths of all that was read for it, folders included.
 	Files []string
 	// Notes are remarks from reading it, such as a skipped Helm hook.
@@ -28,21 +31,23 @@ type Scenario struct {
 
 // Step is at most one action, and what must hold once the clusters have settled.
 type Step struct {
-	Name   string
+	Name   string `key:"name" doc:"Shown in reports."`
 	Source result.Position
 	// Namespace is for objects and references that name none. Empty means "default".
-	Namespace string
+	Namespace string `key:"namespace" doc:"For objects and references that name none."`
 	// Cluster is the member that the step acts on and that its expectations default to.
-	Cluster string
-	As      *User
+	Cluster string `key:"cluster" doc:"The member to act on. By default the control plane."`
+	As      *User  `key:"as" doc:"Who sends the step's requests."`
 	Action  Action
-	Expect  []Expectation
+	Expect  []Expectation `key:"expect" doc:"What must hold once the clusters have settled."`
+	// Lines has the line of each field that was written, by its name in the file.
+	Lines map[string]int
 }
 
 // User is who sends a step's requests.
 type User struct {
-	Name   string
-	Groups []string
+	Name   string   `key:"user,required" doc:"The user's name."`
+	Groups []string `key:"groups" doc:"The user's groups."`
 }
 
 // Ref is a reference to an object, as written.

@@ -1,0 +1,170 @@
+package scenario
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall/landfall/harness/manifest"
+	"github.com/landfall/landfall/harness/result"
+)
+
+// Options relax the checks of input. The zero value is the strictest.
+type Options struct {
+	// AllowOutside accepts what would make a real controller call an outside address.
+	AllowOutside bool
+	// AllowNoExpectation accepts a scenario that expects nothing, for a caller that only observes.
+	AllowNoExpectation bool
+}
+
+// Load reads and checks the scenarios of files and folders, in order. A folder is searched for
+// *.scenario.yaml and *.scenario.yml, and no path means the working directory. Scenarios share
+// the objects and topologies of shared files, so copy one before changing it.
+// Any error is of type [Errors], and then no scenario is returned.
+func Load(paths []string, options Options) ([]*Scenario, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	search := finder{seen: map[string]bool{}}
+	for _, path := range paths {
+		search.visit(filepath.Clean(path), true)
+	}
+	errs := search.errs
+	if len(search.files) == 0 && len(errs) == 0 {
+		errs.Addf(result.Position{}, "no scenario found in %s; a folder is searched for *.scenario.yaml and *.scenario.yml", strings.Join(paths, ", "))
+	}
+
+	l := newLoader(options)
+	found, problems := make([][]*Scenario, len(search.files)), make([]Errors, len(search.files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range search.files {
+		group.Go(func() error {
+			found[i], problems[i] = l.readScenarios(file)
+			return nil
+		})
+	}
+	errs.Add(result.Position{}, group.Wait())
+	errs = append(errs, slices.Concat(problems...)...)
+
+	scenarios := slices.Concat(found...)
+	first := make(map[string]result.Position, len(scenarios))
+	for _, scenario := range scenarios {
+		if other, taken := first[scenario.Name]; !taken {
+			first[scenario.Name] = scenario.Source
+		} else if scenario.Name != "" {
+			errs.Addf(scenario.Source, "the scenario at %s is named %q too", other, scenario.Name)
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errs.Err()
+	}
+	return scenarios, nil
+}
+
+// finder lists scenario files, each once however it is reached.
+type finder struct {
+	files []string
+	seen  map[string]bool
+	errs  Errors
+}
+
+func (f *finder) visit(path string, named bool) {
+	wanted := named || strings.HasSuffix(path, ".scenario.yaml") || strings.HasSuffix(path, ".scenario.yml")
+	info, err := os.Stat(path)
+	if err != nil && wanted {
+		f.errs.Add(result.Position{}, err)
+	}
+	if err != nil || !wanted && !info.IsDir() {
+		return
+	}
+	identity := manifest.Absolute(path)
+	if resolved, err := filepath.EvalSymlinks(identity); err == nil {
+		identity = resolved
+	}
+	if f.seen[identity] {
+		return
+	}
+	f.seen[identity] = true
+	if !info.IsDir() {
+		f.files = append(f.files, path)
+		return
+	}
+	entries, err := os.ReadDir(path)
+	f.errs.Add(result.Position{}, err)
+	for _, entry := range entries {
+		// Hidden entries are a repository's own, or an editor's.
+		if !strings.HasPrefix(entry.Name(), ".") {
+			f.visit(filepath.Join(path, entry.Name()), false)
+		}
+	}
+}
+
+// loader holds what the documents of one Load share.
+type loader struct {
+	options    Options
+	format     format
+	fixtures   once[manifest.Set]
+	topologies once[sharedTopology]
+}
+
+func newLoader(options Options) *loader { return &loader{options: options, format: fileFormat()} }
+
+// once reads each path one time, however many ask for it at once.
+type once[T any] struct{ reads sync.Map }
+
+func (o *once[T]) get(path string, read func(string) (T, error)) (T, error) {
+	first, _ := o.reads.LoadOrStore(path, sync.OnceValues(func() (T, error) { return read(path) }))
+	return first.(func() (T, error))()
+}
+
+func (l *loader) readScenarios(path string) ([]*Scenario, Errors) {
+	var errs Errors
+	roots, err := manifest.ReadFile(path)
+	errs.Add(result.Position{}, err)
+	if err == nil && len(roots) == 0 {
+		errs.Addf(result.Position{File: path, Line: 1}, "the file holds no scenario")
+	}
+	var scenarios []*Scenario
+	for _, root := range roots {
+		scenario, problems := l.readScenario(root)
+		scenarios, errs = append(scenarios, scenario), append(errs, problems...)
+	}
+	return scenarios, errs
+}
+
+func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
+	d := decoder{loader: l}
+	var file scenarioFile
+	whole := d.decodeFile(root, reflect.ValueOf(&file).Elem(), "Scenario")
+	scenario := &file.Scenario
+	scenario.Source = root.Position()
+	scenario.Files = slices.Compact(slices.Sorted(slices.Values(append(d.read.Files, manifest.Absolute(root.File)))))
+	for _, note := range d.read.Notes {
+		if !slices.Contains(scenario.Notes, note) {
+			scenario.Notes = append(scenario.Notes, note)
+		}
+	}
+	// Without the whole topology and every action, names would look unknown that are not.
+	if len(d.errs) > d.inExpectations {
+		return scenario, d.errs
+	}
+	check := validator{Options: l.options, partial: !whole}
+	check.scenario(scenario, func(path string) result.Position { return positionOf(root, path) })
+	return scenario, append(d.errs, check.errs...)
+}
+
+// decodeFile says only that a document is of another kind, rather than that each key is unknown.
+func (d *decoder) decodeFile(root manifest.Node, target reflect.Value, kind string) bool {
+	if written, ok := root.Field("kind"); ok && written.Value.Value != kind {
+		d.errs.Addf(written.Key.Position(), "expected kind %s, found %q", kind, written.Value.Value)
+		return false
+	}
+	return d.decode(root, target, "a "+strings.ToLower(kind), slot{})
+}
