@@ -1,0 +1,139 @@
+package embedded
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/gateway"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/process"
+)
+
+// stages make a bound Pod ready and remove a terminating one. The stage that completes a Job's
+// Pods is left out: where they run is the question, so they keep running.
+var stages = []string{
+	"kustomize/stage/node/fast/node-initialize.yaml",
+	"kustomize/stage/pod/fast/pod-ready.yaml",
+	"kustomize/stage/pod/fast/pod-delete.yaml",
+}
+
+// kwok implements [control.Kubelets].
+type kwok struct {
+	name    string
+	cluster *control.Cluster
+}
+
+func startKwok(cluster *control.Cluster, install components.Install) (*kwok, error) {
+	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
+	client, err := cluster.Gateway.Admit(gateway.Client{
+		Name: k.name, Wrap: k.dropStale,
+		Identity: func(*http.Request) (string, []string) { return "system:node:kwok", []string{"system:nodes"} },
+	})
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := cluster.Run.WriteKubeconfig(k.name, client)
+	if err != nil {
+		return nil, err
+	}
+	var config []byte
+	for _, stage := range stages {
+		text, err := fs.ReadFile(install.Assets(), stage)
+		if err != nil {
+			return nil, fmt.Errorf("kwok %s: %w", install.Version, err)
+		}
+		config = fmt.Appendf(config, "---\n%s\n", text)
+	}
+	configPath, err := cluster.Run.Group.WriteFile(k.name+".yaml", config)
+	if err != nil {
+		return nil, err
+	}
+	_, err = cluster.Run.Group.Start(process.Command{
+		Name: k.name, Program: install.Program(components.KwokProgram),
+		Args: []string{"--kubeconfig=" + kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
+	})
+	return k, err
+}
+
+// dropStale does for kwok what preconditions do for a kubelet. kwok addresses a Pod by name, so
+// a late request about one could start or delete a new Pod that has taken the name.
+func (k *kwok) dropStale(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request := gateway.Parse(r)
+		if request.Resource.Resource != "pods" || r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		due := func() (*corev1.Pod, bool) {
+			pod, ok := journal.Get[*corev1.Pod](k.cluster.Journal, journal.Pods, request.Namespace, request.Name)
+			return pod, ok && pod.Spec.NodeName != "" && (r.Method != http.MethodDelete || pod.DeletionTimestamp != nil)
+		}
+		pod, ok := due()
+		if !ok && k.cluster.Journal.Sync(r.Context()) == nil {
+			pod, ok = due()
+		}
+		if !ok {
+			gateway.Succeed(w)
+			return
+		}
+		if r.Method == http.MethodDelete {
+			body, _ := json.Marshal(metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+			r.Header.Set("Content-Type", "application/json")
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (k *kwok) Name() string { return k.name }
+
+// Add stores nodes that are ready from the start. They are the topology's, not a request for
+// policies to judge, so they go straight into etcd.
+func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
+	now := metav1.Now()
+	writes := make([]journal.Write, len(nodes))
+	for i, node := range nodes {
+		capacity := clusters.DefaultCapacity()
+		maps.Copy(capacity, node.Capacity)
+		// The node controller would add these old labels, at the cost of a write for each node.
+		labels := map[string]string{
+			"beta.kubernetes.io/os": node.Labels[corev1.LabelOSStable], "beta.kubernetes.io/arch": node.Labels[corev1.LabelArchStable],
+		}
+		maps.Copy(labels, node.Labels)
+		value, err := journal.Encode(&corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels, UID: uuid.NewUUID(), CreationTimestamp: now},
+			Spec:       corev1.NodeSpec{Taints: node.Taints},
+			Status: corev1.NodeStatus{
+				Capacity: capacity, Allocatable: capacity,
+				NodeInfo: corev1.NodeSystemInfo{
+					KubeletVersion:  "v" + k.cluster.Run.Kubernetes.Version,
+					OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable],
+				},
+				Conditions: []corev1.NodeCondition{{
+					Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now, LastTransitionTime: now,
+				}},
+			},
+		})
+		if err != nil {
+			return err
+		}
+		writes[i] = journal.Write{Key: journal.Nodes.Key("", node.Name), Value: value}
+	}
+	return k.cluster.Journal.Write(ctx, writes...)
+}
+
+// Remove has nothing to do: a simulated node is only its object.
+func (*kwok) Remove(context.Context, []string) error { return nil }

@@ -1,0 +1,81 @@
+// Package embedded runs clusters as child processes: the real etcd, API server, controller manager
+// and scheduler, with kwok in place of the kubelets. It needs no container engine.
+package embedded
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/apiserver"
+	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/fleet"
+)
+
+// Provider implements [clusters.Provider].
+type Provider struct{ store *components.Store }
+
+// New returns a provider that takes its programs from the store.
+func New(store *components.Store) *Provider { return &Provider{store: store} }
+
+// Name implements [clusters.Provider].
+func (*Provider) Name() string { return "embedded" }
+
+// Prepare implements [clusters.Provider].
+func (p *Provider) Prepare(ctx context.Context, spec clusters.Spec) error {
+	if _, _, err := p.programs(ctx, spec); err != nil {
+		return err
+	}
+	_, err := fleet.Addons(ctx, p.store, spec)
+	return err
+}
+
+// Start implements [clusters.Provider].
+func (p *Provider) Start(ctx context.Context, spec clusters.Spec) (clusters.Fleet, error) {
+	kubernetes, host, err := p.programs(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	started, err := fleet.Start(ctx, p.store, kubernetes, spec, host)
+	if err != nil {
+		return nil, err
+	}
+	return started, nil
+}
+
+func (p *Provider) programs(ctx context.Context, spec clusters.Spec) (kubernetes components.Install, h host, err error) {
+	kubernetes, err = p.store.Get(ctx, components.Kubernetes, spec.Topology.Kubernetes.Version,
+		components.KubeAPIServer, components.KubeControllerManager, components.KubeScheduler)
+	if err != nil {
+		return kubernetes, h, err
+	}
+	if kubernetes.Minor() < control.OldestMinor {
+		return kubernetes, h, &clusters.SpecError{Message: fmt.Sprintf("Kubernetes %s is too old: Landfall needs 1.%d or later", kubernetes.Version, control.OldestMinor)}
+	}
+	if h.etcd, err = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram); err != nil {
+		return kubernetes, h, err
+	}
+	h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram)
+	return kubernetes, h, err
+}
+
+// host implements [fleet.Host].
+type host struct{ etcd, kwok components.Install }
+
+func (h host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
+	server, err := apiserver.Start(ctx, run, plan, h.etcd)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := control.Attach(run, plan, server.Admin, server.Journal)
+	if err != nil {
+		return nil, err
+	}
+	if !plan.Hub {
+		if cluster.Kubelets, err = startKwok(cluster, h.kwok); err != nil {
+			return cluster, err
+		}
+	}
+	return cluster, server.Open(ctx, cluster)
+}

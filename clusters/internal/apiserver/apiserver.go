@@ -1,0 +1,119 @@
+// Package apiserver runs etcd and kube-apiserver as child processes.
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+
+	"google.golang.org/grpc/credentials/insecure"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/process"
+)
+
+// Server is an API server that has been started, and may not be serving yet.
+type Server struct {
+	Admin   *rest.Config
+	Journal *journal.Journal
+	seed    seed
+	seeded  bool
+}
+
+// EtcdURL is how a component, which works in the run folder, reaches a cluster's etcd. It is a
+// socket that only this user can open, with a name short enough for any system.
+func EtcdURL(cluster string) string { return "unix://" + socketName(cluster) }
+
+func socketName(cluster string) string { return "etcd-" + digest(cluster)[:8] + ":1" }
+
+// Start runs etcd, restores the seed if there is one, and starts the API server.
+func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd components.Install) (*Server, error) {
+	socket, peer := EtcdURL(plan.Name), "unix://peer-"+socketName(plan.Name)
+	_, err := run.Group.Start(process.Command{
+		Name: plan.Label(components.EtcdProgram), Program: etcd.Program(components.EtcdProgram),
+		Args: []string{
+			"--data-dir=data-" + socketName(plan.Name), "--unsafe-no-fsync", "--log-level=error", "--quota-backend-bytes=8589934592",
+			"--listen-client-urls=" + socket, "--advertise-client-urls=" + socket, "--enable-grpc-gateway=false",
+			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
+			// A lone member still waits out one election before it leads.
+			"--heartbeat-interval=5", "--election-timeout=25",
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{seed: seedOf(run, plan)}
+	if s.Journal, err = journal.Open(ctx, "unix://"+run.Group.Path(socketName(plan.Name)), insecure.NewCredentials(), run.Changed); err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, run, plan); err != nil {
+		_ = s.Journal.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, run *control.Run, plan control.Plan) error {
+	writes := s.seed.load()
+	s.seeded = len(writes) > 0
+	if err := s.Journal.Write(ctx, writes...); err != nil {
+		return err
+	}
+	if err := control.PlantCanaries(ctx, s.Journal); err != nil {
+		return err
+	}
+	port, err := run.Group.Port()
+	if err != nil {
+		return err
+	}
+	if s.Admin, err = run.Authority.RESTConfig("https://"+net.JoinHostPort(process.Loopback, strconv.Itoa(port)), "kubernetes-admin"); err != nil {
+		return err
+	}
+	args := append(run.ServingArgs(port),
+		"--etcd-servers="+EtcdURL(plan.Name), "--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
+		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+		"--service-account-key-file="+run.Files.Key, "--service-account-signing-key-file="+run.Files.Key,
+		"--service-cluster-ip-range=10.96.0.0/16", "--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none",
+		"--allow-privileged", "--profiling=false", "--enable-priority-and-fairness=false",
+		"--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
+		// Callers need the run's certificate. Past that, a step's user needs no role that a policy could see.
+		"--anonymous-auth=false", "--authorization-mode=AlwaysAllow",
+		// Filling the caches is most of a start, and reads from etcd are never stale.
+		"--watch-cache=false",
+	)
+	_, err = run.Group.Start(run.Command(plan, components.KubeAPIServer, append(args, plan.APIServerArgs...)...))
+	return err
+}
+
+// These hooks each sleep for a second, then create objects that a seed has already.
+var seededHooks = []string{"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes"}
+
+// Open waits for the API server, runs the plan's installs unless the seed had their effect, and
+// lets the cluster's components in.
+func (s *Server) Open(ctx context.Context, cluster *control.Cluster) error {
+	wait := control.Wait{Component: cluster.Plan.Label(components.KubeAPIServer), Reason: "has yet to become ready"}
+	err := control.Poll(ctx, wait, func() (bool, error) {
+		ready := cluster.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+		if s.seeded {
+			for _, hook := range seededHooks {
+				ready.Param("exclude", hook)
+			}
+		}
+		return ready.Do(ctx).Error() == nil, nil
+	})
+	if err != nil {
+		return err
+	}
+	if !s.seeded {
+		if err := cluster.Install(ctx); err != nil {
+			return fmt.Errorf("installing add-ons: %w", err)
+		}
+		s.seed.save(s.Journal.Dump())
+	}
+	cluster.Gateway.Open()
+	return s.Journal.Sync(ctx)
+}

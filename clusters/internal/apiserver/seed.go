@@ -1,0 +1,59 @@
+package apiserver
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/gob"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/journal"
+)
+
+// seedFormat changes whenever the API server's flags or the layout of a seed do.
+const seedFormat = 1
+
+// seed is the path of the objects that a new cluster starts with, saved from an earlier start:
+// the API server's own, and the add-ons' CRDs. It holds no credentials. It is only a cache, so
+// one that is missing, damaged or cannot be written just means a slower start.
+type seed string
+
+func seedOf(run *control.Run, plan control.Plan) seed {
+	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Hub)
+	for _, install := range plan.Installs {
+		key += install.Key + "\n"
+	}
+	return seed(filepath.Join(run.Store.SeedsDir(), digest(key)))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (s seed) load() []journal.Write {
+	content, err := os.ReadFile(string(s))
+	if err != nil || len(content) < crc32.Size || binary.BigEndian.Uint32(content) != crc32.ChecksumIEEE(content[crc32.Size:]) {
+		return nil
+	}
+	var writes []journal.Write
+	if gob.NewDecoder(bytes.NewReader(content[crc32.Size:])).Decode(&writes) != nil {
+		return nil
+	}
+	return writes
+}
+
+func (s seed) save(writes []journal.Write) {
+	var body bytes.Buffer
+	if gob.NewEncoder(&body).Encode(writes) != nil || os.MkdirAll(filepath.Dir(string(s)), 0o755) != nil {
+		return
+	}
+	// Racing writers can tear the file, which the checksum shows, and the next start mends.
+	content := append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(body.Bytes())), body.Bytes()...)
+	_ = os.WriteFile(string(s), content, 0o644)
+}

@@ -1,0 +1,164 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/converge"
+	"github.com/landfall/landfall/clusters/internal/gateway"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/scheduler"
+)
+
+// Kubelets is the provider's part of a cluster.
+type Kubelets interface {
+	// Name is how messages refer to them.
+	Name() string
+	Add(ctx context.Context, nodes []clusters.Node) error
+	// Remove takes away the machines. The caller deletes their Node objects and Pods.
+	Remove(ctx context.Context, names []string) error
+}
+
+// Cluster implements [clusters.Cluster] and [Participant].
+type Cluster struct {
+	Run     *Run
+	Plan    Plan
+	Journal *journal.Journal
+	Gateway *gateway.Gateway
+	// Client has an administrator's rights.
+	Client kubernetes.Interface
+	// Kubelets is set by the provider, unless the cluster is a hub.
+	Kubelets Kubelets
+
+	admin       *rest.Config
+	kubeconfig  string
+	controllers *controllers
+	scheduler   *scheduler.Scheduler
+	checker     converge.Checker
+	barriers    []*Barrier
+	volumes     *provisioner
+	// nodes has each node of the plan as it was stored, to tell one that nobody has touched since.
+	nodes map[string]plannedNode
+}
+
+// Attach starts the controllers and the scheduler for an API server that need not be up yet.
+// They wait at the gateway until it is opened. The cluster owns the journal from then on.
+func Attach(run *Run, plan Plan, admin *rest.Config, j *journal.Journal) (*Cluster, error) {
+	c := &Cluster{Run: run, Plan: plan, Journal: j, admin: admin}
+	if err := c.attach(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *Cluster) attach() (err error) {
+	config := c.RESTConfig()
+	config.ContentType, config.WarningHandler = runtime.ContentTypeProtobuf, rest.NoWarnings{}
+	if c.Client, err = kubernetes.NewForConfig(config); err != nil {
+		return err
+	}
+	if c.kubeconfig, err = c.Run.WriteKubeconfig(cmp.Or(c.Plan.Name, "control-plane")+".admin", c.admin); err != nil {
+		return err
+	}
+	if c.Gateway, err = gateway.Start(c.Run.Authority, c.admin, c.Journal, c.Run.Changed); err != nil {
+		return err
+	}
+	c.Gateway.KeepEvents.Store(c.Plan.Events)
+	if c.controllers, err = startControllers(c); err != nil {
+		return err
+	}
+	c.barriers = c.builtinBarriers()
+	c.checker = converge.Checker{
+		Journal: c.Journal, Inert: c.Plan.Hub, Refused: c.controllers.refused,
+		Deciding: func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
+	}
+	if c.Plan.Hub {
+		return nil
+	}
+	c.volumes = startProvisioner(c)
+	return c.startScheduler()
+}
+
+func (c *Cluster) schedulerSettings() scheduler.Settings {
+	return scheduler.Settings{Config: c.Plan.Kubernetes.SchedulerConfig, Scores: c.Plan.Scores}
+}
+
+func (c *Cluster) startScheduler() (err error) {
+	home := scheduler.Home{Group: c.Run.Group, Gateway: c.Gateway, Journal: c.Journal, Changed: c.Run.Changed}
+	c.scheduler, err = scheduler.Start(home, c.Run.Command(c.Plan, components.KubeScheduler), c.schedulerSettings())
+	return err
+}
+
+// Close releases what the cluster holds in this process. Its programs end with the run's group.
+func (c *Cluster) Close() error {
+	err := c.Journal.Close()
+	if c.Gateway != nil {
+		err = errors.Join(err, c.Gateway.Close())
+	}
+	return err
+}
+
+// Name implements [clusters.Cluster].
+func (c *Cluster) Name() string { return c.Plan.Name }
+
+// RESTConfig implements [clusters.Cluster].
+func (c *Cluster) RESTConfig() *rest.Config { return rest.CopyConfig(c.admin) }
+
+// Kubeconfig implements [clusters.Cluster].
+func (c *Cluster) Kubeconfig() string { return c.kubeconfig }
+
+// APIRevision implements [clusters.Cluster].
+func (c *Cluster) APIRevision() int64 {
+	return c.Journal.Edited(journal.Definitions, journal.APIServices)
+}
+
+// Existed implements [clusters.Cluster].
+func (c *Cluster) Existed(resource schema.GroupResource, namespace, name string) bool {
+	return c.Journal.Existed(journal.ResourceOf(resource).Key(namespace, name))
+}
+
+// RuledOut implements [clusters.Cluster].
+func (c *Cluster) RuledOut(ctx context.Context, pods []*corev1.Pod) ([][]clusters.Exclusion, error) {
+	if c.scheduler == nil {
+		return make([][]clusters.Exclusion, len(pods)), nil
+	}
+	ctx, cancel := c.Run.Group.Bind(ctx)
+	defer cancel()
+	return c.scheduler.RuledOut(ctx, pods)
+}
+
+// State reads the journal as it is.
+func (c *Cluster) State() clusters.State {
+	state := clusters.State{
+		Nodes:       sorted(journal.List[*corev1.Node](c.Journal, journal.Nodes)),
+		Pods:        sorted(journal.List[*corev1.Pod](c.Journal, journal.Pods)),
+		Stopped:     c.Journal.Stopped(),
+		Controllers: c.Journal.Controllers(),
+		Refusals:    c.controllers.refusalsNow(),
+	}
+	for _, resource := range journal.Workloads {
+		state.Workloads = append(state.Workloads, sorted(journal.List[metav1.Object](c.Journal, resource))...)
+	}
+	if c.scheduler != nil {
+		state.Decisions, state.Schedulers = c.scheduler.Decisions(state.Pods), c.scheduler.Profiles
+	}
+	return state
+}
+
+func sorted[T metav1.Object](objects []T) []T {
+	slices.SortFunc(objects, func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return objects
+}

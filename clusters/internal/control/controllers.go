@@ -1,0 +1,198 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/gateway"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/process"
+)
+
+// Left out are the controllers that act on the wall clock (CronJobs, autoscalers, Pod garbage
+// collection), and those for networking and certificates, which no verdict depends on.
+const (
+	hubControllers      = "namespace,garbagecollector"
+	workloadControllers = hubControllers + ",serviceaccount,resourcequota,deployment,replicaset,replicationcontroller," +
+		"statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,persistentvolume-binder," +
+		"pvc-protection,pv-protection,ephemeral-volume,resource-claim-controller"
+	// Settling reads the metrics at least twice a step, and these are most of their bulk.
+	unusedMetrics = "workqueue_queue_duration_seconds,rest_client_request_duration_seconds,rest_client_request_size_bytes," +
+		"rest_client_response_size_bytes,rest_client_rate_limiter_duration_seconds,kubernetes_feature_enabled," +
+		"workqueue_longest_running_processor_seconds,workqueue_unfinished_work_seconds,workqueue_retries_total,workqueue_depth," +
+		"informer_processing_latency_seconds,informer_queued_items,informer_store_resource_version"
+)
+
+// controllers is a running kube-controller-manager.
+type controllers struct {
+	name    string
+	cluster *Cluster
+	queues  Queues
+	// prodded is the journal's place when refused and waiting objects were last tried again.
+	prodded int64
+
+	mu       sync.Mutex
+	refusals map[types.UID]string
+}
+
+func startControllers(c *Cluster) (*controllers, error) {
+	k := &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c, refusals: map[types.UID]string{}}
+	client, err := c.Gateway.Admit(gateway.Client{Name: k.name, Identity: controllerIdentity, Wrap: k.noteRefusals})
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := c.Run.WriteKubeconfig(k.name, client)
+	if err != nil {
+		return nil, err
+	}
+	port, err := c.Run.Group.Port()
+	if err != nil {
+		return nil, err
+	}
+	metrics, err := c.Run.Authority.RESTConfig(fmt.Sprintf("https://%s:%d", process.Loopback, port), "landfall", "system:masters")
+	if err != nil {
+		return nil, err
+	}
+	k.queues = Queues{Component: k.name, URL: metrics.Host + "/metrics"}
+	if k.queues.Client, err = rest.HTTPClientFor(metrics); err != nil {
+		return nil, err
+	}
+	enabled := workloadControllers
+	if c.Plan.Hub {
+		enabled = hubControllers
+	}
+	_, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(c.Run.ServingArgs(port),
+		"--kubeconfig="+kubeconfig, "--controllers="+enabled, "--leader-elect=false", "--profiling=false",
+		"--kube-api-qps=-1", "--authorization-always-allow-paths=", "--disabled-metrics="+unusedMetrics,
+		"--flex-volume-plugin-dir="+c.Run.Group.Path("flex"),
+		// Nodes send no heartbeats, and must never be taken for lost.
+		"--node-monitor-period=8760h", "--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
+	)...))
+	return k, err
+}
+
+// controllerIdentity gives each controller the service account that it has in a kubeadm or
+// managed cluster, since policies match on it. The user agent ends with the account's name.
+func controllerIdentity(r *http.Request) (string, []string) {
+	account := path.Base(r.UserAgent())
+	if strings.HasSuffix(account, "-informers") || account == "controller-discovery" || strings.Contains(account, "$") {
+		return "system:kube-controller-manager", nil
+	}
+	return "system:serviceaccount:kube-system:" + account, nil
+}
+
+// noteRefusals records what the API server answers when a controller may not create an object.
+// Events would say the same, but late, and not at all once their rate limit is reached.
+func (k *controllers) noteRefusals(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			next.ServeHTTP(w, r)
+			return
+		}
+		object, answer := gateway.Peek(r), &gateway.Answer{ResponseWriter: w}
+		next.ServeHTTP(answer, r)
+		if object == nil || !answer.Refused() {
+			return
+		}
+		status := answer.Status()
+		final := answer.Code == http.StatusBadRequest || answer.Code == http.StatusForbidden ||
+			answer.Code == http.StatusUnprocessableEntity || strings.Contains(status.Message, "denied the request")
+		if owner := k.wantedBy(object, gateway.Parse(r).Namespace); final && owner != "" {
+			k.mu.Lock()
+			k.refusals[owner] = status.Message
+			k.mu.Unlock()
+		}
+	})
+}
+
+// wantedBy finds the object on whose behalf a controller creates another.
+func (k *controllers) wantedBy(object metav1.Object, namespace string) types.UID {
+	j := k.cluster.Journal
+	switch object.(type) {
+	case *corev1.ServiceAccount:
+		if owner, ok := journal.Get[*corev1.Namespace](j, journal.Namespaces, "", namespace); ok {
+			return owner.UID
+		}
+	case *corev1.PersistentVolumeClaim:
+		for _, set := range journal.List[*appsv1.StatefulSet](j, journal.StatefulSets) {
+			for _, template := range set.Spec.VolumeClaimTemplates {
+				ordinal, ok := strings.CutPrefix(object.GetName(), template.Name+"-"+set.Name+"-")
+				if ok && set.Namespace == namespace && !strings.Contains(ordinal, "-") {
+					return set.UID
+				}
+			}
+		}
+	}
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return owner.UID
+	}
+	return ""
+}
+
+func (k *controllers) refused(owner types.UID) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_, refused := k.refusals[owner]
+	return refused
+}
+
+func (k *controllers) refusalsNow() map[types.UID]string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return maps.Clone(k.refusals)
+}
+
+func (k *controllers) forget() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	clear(k.refusals)
+}
+
+// refresh wakes the controllers that would otherwise sit out a backoff or a resync period: those
+// that were refused, and the binder of claims that have no volume.
+func (k *controllers) refresh(ctx context.Context) (bool, error) {
+	j := k.cluster.Journal
+	world := j.Activity().World
+	if world == k.prodded || k.cluster.Plan.Hub {
+		return false, nil
+	}
+	var waiting []*journal.Entry
+	for owner := range k.refusalsNow() {
+		if entry := j.ByUID(owner); entry != nil {
+			waiting = append(waiting, entry)
+		}
+	}
+	for _, entry := range j.Entries(journal.Claims) {
+		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && claim.Status.Phase == corev1.ClaimPending {
+			waiting = append(waiting, entry)
+		}
+	}
+	if len(waiting) == 0 {
+		return false, nil
+	}
+	if err := k.cluster.Enforce(ctx); err != nil {
+		return false, err
+	}
+	k.prodded = world
+	for _, entry := range waiting {
+		k.mu.Lock()
+		delete(k.refusals, entry.Object().GetUID())
+		k.mu.Unlock()
+		if err := j.Touch(ctx, entry); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,181 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/journal"
+)
+
+// Barrier proves that admission has caught up with some resources. Admission reads them from
+// caches, each fed in order by one watch: once it acts on a later object of the same kind, a
+// canary, it has every earlier one.
+type Barrier struct {
+	Resources []journal.Resource
+	// Prove returns once admission shows the nonce, which differs on every call.
+	Prove func(ctx context.Context, nonce int) error
+
+	proven int64
+	nonce  int
+}
+
+// AddBarrier makes Enforce prove one more thing, after all that it proves so far.
+func (c *Cluster) AddBarrier(barrier *Barrier) { c.barriers = append(c.barriers, barrier) }
+
+// TrustBarriers takes all that is stored now as in force, as it is for a server that has just started.
+func (c *Cluster) TrustBarriers() {
+	for _, barrier := range c.barriers {
+		barrier.proven = c.Journal.Edited(barrier.Resources...)
+	}
+}
+
+// Enforce implements [clusters.Cluster].
+func (c *Cluster) Enforce(ctx context.Context) error {
+	ctx, cancel := c.Run.Group.Bind(ctx)
+	defer cancel()
+	if err := c.Journal.Sync(ctx); err != nil {
+		return err
+	}
+	if err := Await(ctx, c.Run.Changed, func() *Wait { return c.waitFor(c.checker.Admission()) }); err != nil {
+		return err
+	}
+	for _, barrier := range c.barriers {
+		edited := c.Journal.Edited(barrier.Resources...)
+		if edited == barrier.proven {
+			continue
+		}
+		barrier.nonce++
+		if err := barrier.Prove(ctx, barrier.nonce); err != nil {
+			return err
+		}
+		barrier.proven = edited
+	}
+	if c.scheduler == nil {
+		return nil
+	}
+	return c.scheduler.AwaitNodes(ctx)
+}
+
+func (c *Cluster) builtinBarriers() []*Barrier {
+	barriers := []*Barrier{{Resources: []journal.Resource{journal.Definitions}, Prove: c.proveDefinitions}}
+	for _, canary := range canaries {
+		barriers = append(barriers, &Barrier{
+			Resources: []journal.Resource{canary.resource},
+			Prove:     func(ctx context.Context, nonce int) error { return c.sing(ctx, canary, nonce) },
+		})
+	}
+	return append(barriers, c.policyBarriers()...)
+}
+
+// ServerWait is the wait for the API server to act on something.
+func (c *Cluster) ServerWait(what string) Wait {
+	return Wait{Component: c.Plan.Label(components.KubeAPIServer), Reason: "has yet to put the latest " + what + " in force"}
+}
+
+// proveDefinitions waits until each new CRD is served, or has been turned down for its names.
+func (c *Cluster) proveDefinitions(ctx context.Context, _ int) error {
+	for _, entry := range c.Journal.Changed() {
+		if entry.Resource != journal.Definitions {
+			continue
+		}
+		err := Poll(ctx, c.ServerWait("CustomResourceDefinitions"), func() (bool, error) { return c.served(ctx, entry.Key) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type definition struct {
+	Spec struct {
+		Group    string
+		Names    struct{ Plural string }
+		Versions []struct {
+			Name   string
+			Served bool
+		}
+	}
+	Status struct {
+		Conditions []struct{ Type, Status, LastTransitionTime string }
+	}
+}
+
+// longAgo replaces the time at which a CRD was established. For two seconds after that time the
+// API server delays every create by two more, for the sake of other servers that do not exist here.
+const longAgo = "2000-01-01T00:00:00Z"
+
+func (c *Cluster) served(ctx context.Context, key string) (bool, error) {
+	entry := c.Journal.Entry(key)
+	if entry == nil || entry.Object().GetDeletionTimestamp() != nil {
+		return true, nil
+	}
+	var crd definition
+	if err := json.Unmarshal(entry.Value, &crd); err != nil {
+		return false, err
+	}
+	api, established := c.Client.Discovery().RESTClient(), false
+	for i, condition := range crd.Status.Conditions {
+		switch {
+		case condition.Type == "NamesAccepted" && condition.Status == "False":
+			return true, nil
+		case condition.Type != "Established" || condition.Status != "True":
+		case condition.LastTransitionTime == longAgo:
+			established = true
+		default:
+			return false, c.backdate(ctx, entry, i)
+		}
+	}
+	for _, version := range crd.Spec.Versions {
+		if !version.Served || !established {
+			continue
+		}
+		listed, err := api.Get().AbsPath("/apis", crd.Spec.Group, version.Name).SetHeader("Accept", "application/json").MaxRetries(0).DoRaw(ctx)
+		if err != nil || !strings.Contains(string(listed), fmt.Sprintf(`"name":%q`, crd.Spec.Names.Plural)) {
+			return false, nil
+		}
+	}
+	return established, nil
+}
+
+func (c *Cluster) backdate(ctx context.Context, entry *journal.Entry, condition int) error {
+	crd := &unstructured.Unstructured{}
+	if err := crd.UnmarshalJSON(entry.Value); err != nil {
+		return err
+	}
+	conditions, _, err := unstructured.NestedSlice(crd.Object, "status", "conditions")
+	if err != nil {
+		return err
+	}
+	if fields, ok := conditions[condition].(map[string]any); ok {
+		fields["lastTransitionTime"] = longAgo
+	}
+	if err := unstructured.SetNestedSlice(crd.Object, conditions, "status", "conditions"); err != nil {
+		return err
+	}
+	value, err := crd.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return c.Journal.Replace(ctx, entry, value)
+}
+
+// Install runs the plan's installs, and waits until the CRDs among them are served.
+func (c *Cluster) Install(ctx context.Context) error {
+	for _, install := range c.Plan.Installs {
+		if err := install.Apply(ctx, c.RESTConfig()); err != nil {
+			return err
+		}
+	}
+	if err := c.Journal.Sync(ctx); err != nil {
+		return err
+	}
+	if err := c.proveDefinitions(ctx, 0); err != nil {
+		return err
+	}
+	return c.Journal.Sync(ctx)
+}

@@ -1,0 +1,138 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/landfall/landfall/clusters/internal/journal"
+)
+
+// provisioner stands in for every storage driver. Kubernetes decides when a claim needs a volume
+// and for which node; this makes one that is reachable from that node's zone.
+type provisioner struct {
+	cluster *Cluster
+	failure atomic.Pointer[error]
+}
+
+func startProvisioner(c *Cluster) *provisioner {
+	p := &provisioner{cluster: c}
+	go func() {
+		ctx, handled := c.Run.Group.Alive(), int64(0)
+		edited := func() int64 { return c.Journal.Edited(journal.Claims, journal.Volumes, journal.StorageClasses) }
+		for c.Run.Changed.Until(ctx, func() bool { return edited() != handled }) == nil {
+			handled = edited()
+			p.work(ctx)
+		}
+	}()
+	return p
+}
+
+func (p *provisioner) work(ctx context.Context) {
+	volumes := p.cluster.Client.CoreV1().PersistentVolumes()
+	note := func(err error) {
+		if err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) {
+			p.failure.Store(&err)
+		}
+	}
+	for _, wanted := range p.wanted() {
+		_, err := volumes.Create(ctx, wanted, metav1.CreateOptions{})
+		note(err)
+	}
+	for _, name := range p.released() {
+		note(volumes.Delete(ctx, name, metav1.DeleteOptions{}))
+	}
+}
+
+func (p *provisioner) busy() *Wait {
+	if len(p.wanted())+len(p.released()) == 0 {
+		p.failure.Store(nil)
+		return nil
+	}
+	wait := &Wait{Component: p.cluster.Plan.Label("the stand-in provisioner"), Reason: "has yet to create or delete a volume"}
+	if failure := p.failure.Load(); failure != nil {
+		wait.Reason = fmt.Sprintf("was refused: %v", *failure)
+	}
+	return wait
+}
+
+func (p *provisioner) released() (names []string) {
+	for _, pv := range journal.List[*corev1.PersistentVolume](p.cluster.Journal, journal.Volumes) {
+		if pv.Status.Phase == corev1.VolumeReleased && pv.DeletionTimestamp == nil &&
+			pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && pv.Annotations[volume.AnnDynamicallyProvisioned] != "" {
+			names = append(names, pv.Name)
+		}
+	}
+	return names
+}
+
+func (p *provisioner) wanted() (volumes []*corev1.PersistentVolume) {
+	j := p.cluster.Journal
+	for _, claim := range journal.List[*corev1.PersistentVolumeClaim](j, journal.Claims) {
+		name, driver := "pvc-"+string(claim.UID), claim.Annotations[volume.AnnStorageProvisioner]
+		if driver == "" || claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil || j.Entry(journal.Volumes.Key("", name)) != nil {
+			continue
+		}
+		class, ok := journal.Get[*storagev1.StorageClass](j, journal.StorageClasses, "", volume.GetPersistentVolumeClaimClass(claim))
+		if !ok {
+			continue
+		}
+		node, _ := journal.Get[*corev1.Node](j, journal.Nodes, "", claim.Annotations[volume.AnnSelectedNode])
+		volumes = append(volumes, &corev1.PersistentVolume{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: driver}},
+			Spec: corev1.PersistentVolumeSpec{
+				Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
+				AccessModes:                   claim.Spec.AccessModes,
+				VolumeMode:                    claim.Spec.VolumeMode,
+				VolumeAttributesClassName:     claim.Spec.VolumeAttributesClassName,
+				StorageClassName:              class.Name,
+				PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
+				ClaimRef:                      &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+				NodeAffinity:                  reach(class, node),
+				PersistentVolumeSource: corev1.PersistentVolumeSource{
+					HostPath: &corev1.HostPathVolumeSource{Path: "/var/lib/landfall/" + name, Type: new(corev1.HostPathDirectoryOrCreate)},
+				},
+			},
+		})
+	}
+	return volumes
+}
+
+// reach ties a volume to its first consumer's zone, and to the other keys that the class names.
+// With no consumer a driver would pick a zone by luck, so the volume may be in any allowed one.
+func reach(class *storagev1.StorageClass, consumer *corev1.Node) *corev1.VolumeNodeAffinity {
+	in := func(key string, values ...string) corev1.NodeSelectorRequirement {
+		return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
+	}
+	keys := []string{corev1.LabelTopologyZone}
+	var terms []corev1.NodeSelectorTerm
+	for _, allowed := range class.AllowedTopologies {
+		var term corev1.NodeSelectorTerm
+		for _, expression := range allowed.MatchLabelExpressions {
+			keys = append(keys, expression.Key)
+			term.MatchExpressions = append(term.MatchExpressions, in(expression.Key, expression.Values...))
+		}
+		terms = append(terms, term)
+	}
+	if consumer != nil {
+		var term corev1.NodeSelectorTerm
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+			if value, ok := consumer.Labels[key]; ok {
+				term.MatchExpressions = append(term.MatchExpressions, in(key, value))
+			}
+		}
+		terms = []corev1.NodeSelectorTerm{term}
+	}
+	if len(terms) == 0 || len(terms[0].MatchExpressions) == 0 {
+		return nil
+	}
+	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}}
+}

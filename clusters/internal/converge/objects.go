@@ -1,0 +1,63 @@
+package converge
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/landfall/landfall/clusters/internal/journal"
+)
+
+// Admission returns unfinished work that would change the answer to a request, or nil.
+func (c *Checker) Admission() *Debt {
+	if c.Inert {
+		return nil
+	}
+	for _, namespace := range journal.List[*corev1.Namespace](c.Journal, journal.Namespaces) {
+		if namespace.DeletionTimestamp == nil && !c.Refused(namespace.UID) &&
+			c.Journal.Entry(journal.ServiceAccounts.Key(namespace.Name, "default")) == nil {
+			return owes(Controllers, "create %s/serviceaccount/default", namespace.Name)
+		}
+	}
+	for _, quota := range journal.List[*corev1.ResourceQuota](c.Journal, journal.Quotas) {
+		if !equality.Semantic.DeepEqual(quota.Spec.Hard, quota.Status.Hard) {
+			return owes(Controllers, "count the usage of %s/resourcequota/%s", quota.Namespace, quota.Name)
+		}
+	}
+	return nil
+}
+
+// Finalizers that always come off. Any other belongs to an operator that does not run here, or
+// waits for something else to go, so an object that has one can rest while terminating.
+var passingFinalizers = []string{
+	metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents, "customresourcecleanup.apiextensions.k8s.io",
+}
+
+func (c *Checker) deletions() *Debt {
+	for _, entry := range c.Journal.Changed() {
+		object, name := entry.Object(), strings.TrimPrefix(entry.Key, journal.Prefix)
+		if object.GetDeletionTimestamp() == nil {
+			owners := object.GetOwnerReferences()
+			if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return !c.Journal.Deleted(owner.UID) }) {
+				return owes(Controllers, "collect %s, whose owner is gone", name)
+			}
+			continue
+		}
+		passing := func(finalizer string) bool { return slices.Contains(passingFinalizers, finalizer) }
+		if namespace, ok := object.(*corev1.Namespace); ok && emptying(namespace) || slices.ContainsFunc(object.GetFinalizers(), passing) {
+			return owes(Controllers, "finish deleting %s", name)
+		}
+	}
+	return nil
+}
+
+// emptying is false once the namespace controller is done, or has said that finalizers stop it.
+func emptying(namespace *corev1.Namespace) bool {
+	return len(namespace.Spec.Finalizers) > 0 && !slices.ContainsFunc(namespace.Status.Conditions, func(condition corev1.NamespaceCondition) bool {
+		return condition.Type == corev1.NamespaceFinalizersRemaining && condition.Status == corev1.ConditionTrue &&
+			!strings.Contains(condition.Message, "kubernetes.io/")
+	})
+}

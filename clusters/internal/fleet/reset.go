@@ -1,0 +1,71 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/internal/control"
+)
+
+// Reset implements [clusters.Fleet]. It works on etcd itself, so no finalizer, webhook or
+// namespace controller can slow it or leave something behind.
+func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
+	ctx, cancel := f.run.Group.Bind(ctx)
+	defer cancel()
+	plans, err := plansOf(spec)
+	if err != nil {
+		return err
+	}
+	f.spec = spec
+	// A controller can answer a removal with a write, so this goes on until a settled fleet has none.
+	for settled := false; ; settled = true {
+		undone, err := f.undo(ctx)
+		if err != nil {
+			return err
+		}
+		if settled && !undone {
+			break
+		}
+		if _, err := f.Settle(ctx, clusters.SettleOptions{}); err != nil {
+			return err
+		}
+	}
+	before := f.activity()
+	for i, cluster := range f.clusters {
+		if err := cluster.Replan(ctx, plans[i]); err != nil {
+			return err
+		}
+	}
+	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Reset(ctx, spec) }); err != nil {
+		return err
+	}
+	if err := f.sync(ctx); err != nil {
+		return err
+	}
+	if f.activity() != before {
+		if _, err := f.Settle(ctx, clusters.SettleOptions{}); err != nil {
+			return err
+		}
+	}
+	f.setBaseline()
+	return nil
+}
+
+// undo starts with the control plane, so that Karmada does not restore what a member has lost.
+func (f *Fleet) undo(ctx context.Context) (bool, error) {
+	var undone bool
+	for _, cluster := range f.clusters {
+		some, err := cluster.Undo(ctx)
+		if err != nil {
+			return false, err
+		}
+		undone = undone || some
+	}
+	return undone, nil
+}
+
+func (f *Fleet) setBaseline() {
+	for _, cluster := range f.clusters {
+		cluster.SetBaseline()
+	}
+}

@@ -1,0 +1,199 @@
+package gateway
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/landfall/landfall/clusters/internal/journal"
+)
+
+// streamKey identifies an informer. One whose watch has ended is still owed every change, since
+// it will come back for them.
+type streamKey struct {
+	client   string
+	resource journal.Resource
+	// accept tells a metadata-only informer from a full one.
+	accept string
+}
+
+type stream struct {
+	// delivered is guarded by the gateway's lock.
+	delivered journal.Mark
+	// order keeps real and injected frames whole, and their resource versions in order.
+	order sync.Mutex
+	out   *io.PipeWriter
+}
+
+// tap follows a watch of a whole built-in resource, frame by frame.
+func (g *Gateway) tap(client Client, response *http.Response) {
+	r := response.Request
+	request, query := Parse(r), r.URL.Query()
+	key := streamKey{client: client.Name, resource: journal.ResourceOf(request.Resource), accept: r.Header.Get("Accept")}
+	if selector := query.Get("fieldSelector"); key.resource == journal.Pods && strings.HasPrefix(selector, "status.phase!=") {
+		key.resource = journal.ActivePods
+	} else if selector != "" {
+		return
+	}
+	custom := request.Resource.Group != "" && strings.HasPrefix(string(key.resource), request.Resource.Group+"/")
+	if custom || request.Namespace != "" || query.Get("labelSelector") != "" ||
+		!strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf) {
+		return
+	}
+	s := &stream{}
+	listing := query.Get("sendInitialEvents") == "true"
+	if from, err := strconv.ParseInt(query.Get("resourceVersion"), 10, 64); err == nil && !listing {
+		s.delivered = journal.Mark{Revision: from, Count: math.MaxInt}
+	}
+	upstream := response.Body
+	response.Body, s.out = io.Pipe()
+	g.mu.Lock()
+	g.streams[key] = s
+	g.mu.Unlock()
+	g.changed.Fire()
+	go func() {
+		defer func() { _ = upstream.Close() }()
+		_ = s.out.CloseWithError(g.relay(r.Context(), client, key, s, bufio.NewReader(upstream), listing))
+	}()
+}
+
+func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *stream, in io.Reader, listing bool) error {
+	frame := make([]byte, 4, 4096)
+	for {
+		if _, err := io.ReadFull(in, frame[:4]); err != nil {
+			return err
+		}
+		frame = append(frame[:4], make([]byte, binary.BigEndian.Uint32(frame))...)
+		if _, err := io.ReadFull(in, frame[4:]); err != nil {
+			return err
+		}
+		kind, revision := readFrame(frame[4:])
+		if client.PodsLast && isPods(key) && kind == watch.Added && !listing {
+			others := func(other streamKey) bool { return other.client == key.client && !isPods(other) }
+			if err := errors.Join(g.journal.Reach(ctx, revision), g.awaitStreams(ctx, others)); err != nil {
+				return err
+			}
+		}
+		s.order.Lock()
+		_, err := s.out.Write(frame)
+		g.mu.Lock()
+		switch {
+		case err != nil || kind == watch.Error:
+		case kind == watch.Bookmark:
+			// The objects that a watch starts with come in no order, and a bookmark ends them.
+			s.delivered, listing = journal.Mark{Revision: revision, Count: math.MaxInt}, false
+		case !listing:
+			s.delivered.Advance(revision)
+		}
+		g.mu.Unlock()
+		s.order.Unlock()
+		g.changed.Fire()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func isPods(key streamKey) bool {
+	return key.resource == journal.Pods || key.resource == journal.ActivePods
+}
+
+// readFrame finds a watch event's type and resource version without decoding its object.
+func readFrame(event []byte) (watch.EventType, int64) {
+	const magic = len("k8s\x00")
+	kind := watch.EventType(field(event, 1))
+	envelope := field(field(event, 2), 1)
+	if len(envelope) < magic {
+		return kind, 0
+	}
+	metadata := field(field(envelope[magic:], 2), 1)
+	revision, _ := strconv.ParseInt(string(field(metadata, 6)), 10, 64)
+	return kind, revision
+}
+
+func field(message []byte, want protowire.Number) []byte {
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == want && kind == protowire.BytesType {
+			_, _, tag := protowire.ConsumeTag(message)
+			value, _ := protowire.ConsumeBytes(message[tag:])
+			return value
+		}
+		message = message[size:]
+	}
+	return nil
+}
+
+// PodEvent is an event that the API server did not send.
+type PodEvent struct {
+	Type watch.EventType
+	Pod  *corev1.Pod
+}
+
+// Inject adds events to a client's watch of Pods, after every real one that it has been sent.
+// Nobody else sees them: no policy, quota or controller.
+func (g *Gateway) Inject(ctx context.Context, client string, events ...PodEvent) error {
+	var failure error
+	err := g.changed.Until(ctx, func() bool {
+		s := g.podStream(client)
+		if s == nil {
+			return false
+		}
+		s.order.Lock()
+		defer s.order.Unlock()
+		var frames []byte
+		if frames, failure = encodeEvents(events, s.delivered.Revision); failure != nil {
+			return true
+		}
+		// A watch that has just ended is opened again.
+		_, err := s.out.Write(frames)
+		return err == nil
+	})
+	return errors.Join(err, failure)
+}
+
+func (g *Gateway) podStream(client string) *stream {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for key, s := range g.streams {
+		if key.client == client && isPods(key) && s.delivered.Revision > 0 {
+			return s
+		}
+	}
+	return nil
+}
+
+func encodeEvents(events []PodEvent, revision int64) ([]byte, error) {
+	var frames []byte
+	for _, event := range events {
+		// The informer resumes from the last version that it saw, so that must be a real one.
+		pod := *event.Pod
+		pod.ResourceVersion = strconv.FormatInt(revision, 10)
+		object, err := journal.Encode(&pod)
+		if err != nil {
+			return nil, err
+		}
+		frame, err := (&metav1.WatchEvent{Type: string(event.Type), Object: runtime.RawExtension{Raw: object}}).Marshal()
+		if err != nil {
+			return nil, err
+		}
+		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(frame))), frame...)
+	}
+	return frames, nil
+}

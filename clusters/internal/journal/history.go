@@ -1,0 +1,103 @@
+package journal
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// history is what only the order of changes shows, since the baseline.
+type history struct {
+	stopped     []*corev1.Pod
+	pinned      map[types.UID]bool
+	deleted     map[types.UID]bool
+	controllers map[types.UID]metav1.OwnerReference
+}
+
+func newHistory() history {
+	return history{
+		pinned: map[types.UID]bool{}, deleted: map[types.UID]bool{},
+		controllers: map[types.UID]metav1.OwnerReference{},
+	}
+}
+
+func (h *history) record(before, after *Entry) {
+	if after == nil && before != nil && before.Resource != Definitions {
+		h.deleted[before.Object().GetUID()] = true
+	}
+	if after != nil && slices.Contains(Workloads, after.Resource) {
+		if owner := metav1.GetControllerOfNoCopy(after.Object()); owner != nil {
+			h.controllers[after.Object().GetUID()] = *owner
+		}
+	}
+	was, is := podOf(before), podOf(after)
+	if was == nil && is != nil && is.Spec.NodeName != "" {
+		h.pinned[is.UID] = true
+	}
+	if running(was) && (is == nil || is.DeletionTimestamp != nil || is.Status.Phase == corev1.PodFailed) {
+		h.stopped = append(h.stopped, was)
+	}
+}
+
+// Stopped lists, in order, the running Pods that were removed.
+func (j *Journal) Stopped() []*corev1.Pod {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	return slices.Clone(j.history.stopped)
+}
+
+// Pinned reports whether the Pod named its node when it was created.
+func (j *Journal) Pinned(pod types.UID) bool {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	return j.history.pinned[pod]
+}
+
+// Deleted reports whether an object with this UID was deleted.
+func (j *Journal) Deleted(uid types.UID) bool {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	return j.history.deleted[uid]
+}
+
+// Controllers maps each workload, present or deleted, to its controller.
+func (j *Journal) Controllers() map[types.UID]metav1.OwnerReference {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	return maps.Clone(j.history.controllers)
+}
+
+func indexed(resource Resource) bool { return resource == Pods || slices.Contains(Workloads, resource) }
+
+func podOf(entry *Entry) *corev1.Pod {
+	if entry == nil || entry.Resource != Pods {
+		return nil
+	}
+	pod, _ := entry.Object().(*corev1.Pod)
+	return pod
+}
+
+func running(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning
+}
+
+// Finished reports whether the Pod's containers have exited for good.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func active(entry *Entry) bool {
+	pod := podOf(entry)
+	return pod != nil && !Finished(pod)
+}
+
+func onlyVerdictChanged(before, after *Entry) bool {
+	was, is := podOf(before), podOf(after)
+	return was != nil && is != nil && is.Spec.NodeName == "" &&
+		was.Status.NominatedNodeName == is.Status.NominatedNodeName &&
+		maps.Equal(was.Labels, is.Labels) && equality.Semantic.DeepEqual(&was.Spec, &is.Spec)
+}

@@ -1,0 +1,84 @@
+package scheduler
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// record is one line of klog's text format: a header, a quoted message, then key=value pairs.
+type record struct{ message, pairs []byte }
+
+func parseRecord(line []byte) (record, bool) {
+	_, rest, found := bytes.Cut(line, []byte(`] "`))
+	if !found {
+		return record{}, false
+	}
+	message, pairs, found := bytes.Cut(rest, []byte(`"`))
+	return record{message: message, pairs: pairs}, found
+}
+
+// raw returns a value without its quotes. It walks the pairs in order, since a quoted value can
+// hold text that looks like another pair.
+func (r record) raw(key string) []byte {
+	for rest := r.pairs; len(rest) > 1; {
+		name, value, found := bytes.Cut(rest[1:], []byte("="))
+		if !found {
+			return nil
+		}
+		if value, rest = cutValue(value); string(name) == key {
+			return value
+		}
+	}
+	return nil
+}
+
+func cutValue(text []byte) (value, rest []byte) {
+	if len(text) == 0 || text[0] != '"' {
+		if end := bytes.IndexByte(text, ' '); end >= 0 {
+			return text[:end], text[end:]
+		}
+		return text, nil
+	}
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return text[1:i], text[i+1:]
+		}
+	}
+	return nil, nil
+}
+
+// text is empty for a value of several lines, which klog prints in another form.
+func (r record) text(key string) string {
+	value, err := strconv.Unquote(`"` + string(r.raw(key)) + `"`)
+	if err != nil || value == "<" {
+		return ""
+	}
+	return value
+}
+
+func (r record) number(key string) int64 {
+	value, _ := strconv.ParseInt(string(r.raw(key)), 10, 64)
+	return value
+}
+
+// read takes one line of the scheduler's output, and reports whether it is of interest to people.
+func (s *Scheduler) read(line []byte) bool {
+	r, ok := parseRecord(line)
+	if !ok {
+		return true
+	}
+	s.mu.Lock()
+	routine, ended := s.evidence.take(r)
+	probe := s.probes[ended]
+	if probe != nil {
+		probe.done = true
+	}
+	s.mu.Unlock()
+	if ended != "" {
+		s.Changed.Fire()
+	}
+	return !routine && probe == nil && !bytes.Contains(line, []byte(probePrefix))
+}

@@ -1,0 +1,112 @@
+package clusters
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+)
+
+// Provider starts clusters.
+type Provider interface {
+	// Name is what --provider takes.
+	Name() string
+	// Prepare fetches or builds what the spec needs, which may take minutes.
+	Prepare(ctx context.Context, spec Spec) error
+	// Start returns settled clusters that match the spec. The context covers only the start.
+	Start(ctx context.Context, spec Spec) (Fleet, error)
+}
+
+// Spec is a topology, and the optional work that its user needs done.
+type Spec struct {
+	Topology Topology
+	// Scores asks for the scheduler's evidence whatever the size of the cluster. It comes free on
+	// a small one, and costs time in proportion to Pods times nodes.
+	Scores bool
+	// Reports runs Kyverno's reports controller.
+	Reports bool
+	// Background runs Kyverno's background controller, which generates and mutates existing objects.
+	Background bool
+	// Events stores the controllers' Events, which only a person with kubectl reads.
+	Events bool
+}
+
+// Fleet is the running clusters of one topology: a single cluster, or Karmada and its members.
+// It serves one user at a time.
+type Fleet interface {
+	// Clusters has the control plane first, then the members in the topology's order.
+	Clusters() []Cluster
+	Versions() Versions
+	// Settle waits until no component has anything left to do, and returns each cluster's state.
+	Settle(ctx context.Context, options SettleOptions) ([]State, error)
+	// SetReachable cuts Karmada off from a member, or restores the link.
+	SetReachable(ctx context.Context, member string, reachable bool) error
+	// Fits reports whether Reset can turn this fleet into one that matches the spec.
+	Fits(spec Spec) bool
+	// Reset removes every trace of earlier use, and leaves settled clusters that match the spec.
+	Reset(ctx context.Context, spec Spec) error
+	// Diagnose turns a failed request into a [ComponentError] if a component is dead or stalled.
+	Diagnose(err error) error
+	// Close stops every component and removes its files.
+	Close() error
+}
+
+// Cluster is one cluster of a fleet.
+type Cluster interface {
+	// Name is the member's name, or [ControlPlane].
+	Name() string
+	// RESTConfig returns a new configuration with an administrator's rights.
+	RESTConfig() *rest.Config
+	// Kubeconfig is the path of a file with the same credentials. It lasts as long as the fleet.
+	Kubeconfig() string
+	// Enforce returns once every policy and definition stored so far governs the next request.
+	Enforce(ctx context.Context) error
+	// AwaitPods returns once the Pods of a workload, or a Pod itself, have had their turn with
+	// the scheduler, so that what is applied next does not race them. It proves no idleness.
+	AwaitPods(ctx context.Context, workload types.UID) error
+	AddNodes(ctx context.Context, nodes []Node) error
+	// RemoveNodes takes nodes away, and their Pods with them.
+	RemoveNodes(ctx context.Context, names []string) error
+	// APIRevision changes whenever the set of served APIs may have.
+	APIRevision() int64
+	// Existed reports whether the object was stored at any time since the last reset.
+	Existed(resource schema.GroupResource, namespace, name string) bool
+	// RuledOut asks the scheduler which nodes each of its filters rejects for each Pod, as the
+	// cluster is now. It disturbs nothing.
+	RuledOut(ctx context.Context, pods []*corev1.Pod) ([][]Exclusion, error)
+}
+
+// SettleOptions adds slow conditions that few observations depend on.
+type SettleOptions struct {
+	// Statuses also waits for statuses that controllers write late, such as a Job's.
+	Statuses bool
+	// Reports also waits for Kyverno's PolicyReports.
+	Reports bool
+}
+
+// Versions are the resolved versions of a fleet's programs. What does not run is empty.
+type Versions struct{ Kubernetes, Kyverno, Karmada string }
+
+// ComponentError says that a program died or stalled, so that there can be no verdict.
+type ComponentError struct {
+	Component string
+	// Problem completes a sentence that starts with the component's name.
+	Problem string
+	// Log holds its last lines of output.
+	Log []string
+}
+
+func (e *ComponentError) Error() string { return fmt.Sprintf("%s %s", e.Component, e.Problem) }
+
+// SpecError says that a program refused a setting of the topology, such as a feature gate.
+type SpecError struct{ Message string }
+
+func (e *SpecError) Error() string { return e.Message }
+
+// UnsupportedError says that the provider cannot express what was asked of it.
+type UnsupportedError struct{ Reason string }
+
+func (e *UnsupportedError) Error() string { return e.Reason }

@@ -1,0 +1,66 @@
+package clusters
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// State is one cluster at rest. Its objects are shared, and must not be changed.
+type State struct {
+	Nodes []*corev1.Node
+	Pods  []*corev1.Pod
+	// Workloads are the typed Deployments, ReplicaSets, StatefulSets, DaemonSets, Jobs, CronJobs
+	// and ReplicationControllers.
+	Workloads []metav1.Object
+	// Stopped lists, in order, every running Pod that was removed since the last reset.
+	Stopped []*corev1.Pod
+	// Controllers maps a workload, present or deleted, to the workload that controls it.
+	Controllers map[types.UID]metav1.OwnerReference
+	// Refusals maps a workload to the API server's present answer to its controller.
+	Refusals map[types.UID]string
+	// Decisions maps a Pod to the scheduler's evidence. It is empty if none was gathered.
+	Decisions map[types.UID]Decision
+	// Schedulers are the scheduler names that the cluster serves.
+	Schedulers []string
+}
+
+// Decision is the evidence of how one Pod came by its node.
+type Decision struct {
+	// Order rises with each decision.
+	Order int
+	// Pinned is set when the Pod named its node, and Preempted when it displaced others.
+	Pinned, Preempted bool
+	// Eligible are the nodes that passed the filters, and Tied the others that were as good as
+	// the chosen one. Both are sorted.
+	Eligible, Tied []string
+	// Scores has the best nodes, best first.
+	Scores []Score
+}
+
+// Score is the weighted score of one node, in total and by plugin.
+type Score struct {
+	Node    string
+	Total   int64
+	Plugins map[string]int64
+}
+
+// Exclusion is the nodes that one of the scheduler's filters rejects.
+type Exclusion struct {
+	// Cause is the filter's name in scenarios, such as "taint".
+	Cause string
+	Nodes []string
+}
+
+// StartProblem says why a kubelet cannot start a bound Pod. It is empty if it can, or may yet.
+func StartProblem(pod *corev1.Pod) string {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+			return fmt.Sprintf("container %s: %s: %s", status.Name, waiting.Reason, waiting.Message)
+		}
+	}
+	return ""
+}
