@@ -17,39 +17,39 @@ const ControlPlane = ""
 // Topology describes one cluster, or a Karmada control plane and its members.
 type Topology struct {
 	// Nodes are the cluster's nodes. A topology with members has none of its own.
-	Nodes []NodeGroup `json:"nodes,omitempty"`
+	Nodes []NodeGroup `json:"nodes,omitempty" doc:"The cluster's nodes. A topology with members has none."`
 	// Kubernetes configures every cluster of the topology.
-	Kubernetes Kubernetes `json:"kubernetes,omitzero"`
+	Kubernetes Kubernetes `json:"kubernetes,omitzero" doc:"Settings for every cluster."`
 	// Kyverno, when present, runs Kyverno against this cluster.
-	Kyverno *Kyverno `json:"kyverno,omitempty"`
+	Kyverno *Kyverno `json:"kyverno,omitempty" doc:"If present, Kyverno runs in this cluster."`
 	// Karmada configures the control plane of a topology with members.
-	Karmada Karmada `json:"karmada,omitzero"`
+	Karmada Karmada `json:"karmada,omitzero" doc:"Settings for Karmada."`
 	// Members, when present, make this a Karmada control plane.
-	Members []Member `json:"members,omitempty"`
+	Members []Member `json:"members,omitempty" doc:"If present, this is a Karmada control plane."`
 }
 
 // Kubernetes selects and configures the Kubernetes programs.
 type Kubernetes struct {
 	// Version is a release such as 1.36.8, a minor version, or a folder of binaries.
-	Version string `json:"version,omitempty"`
+	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// FeatureGates are passed to the API server, the controller manager and the scheduler.
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 	// SchedulerConfig is a KubeSchedulerConfiguration.
-	SchedulerConfig json.RawMessage `json:"schedulerConfig,omitempty"`
+	SchedulerConfig json.RawMessage `json:"schedulerConfig,omitempty" doc:"A KubeSchedulerConfiguration, or its file."`
 }
 
 // Kyverno selects and configures Kyverno.
 type Kyverno struct {
 	// Version is a release such as 1.19.1, a minor version, or a folder of binaries.
-	Version string `json:"version,omitempty"`
+	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// Config overrides keys of Kyverno's ConfigMap, such as resourceFilters.
-	Config map[string]string `json:"config,omitempty"`
+	Config map[string]string `json:"config,omitempty" doc:"Keys of Kyverno's ConfigMap."`
 }
 
 // Karmada selects and configures Karmada.
 type Karmada struct {
 	// Version is a release such as 1.19.2, a minor version, or a folder of binaries.
-	Version string `json:"version,omitempty"`
+	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// FeatureGates are passed to Karmada's programs.
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 }
@@ -62,22 +62,22 @@ type Member struct {
 	Region   string            `json:"region,omitempty"`
 	Zones    []string          `json:"zones,omitempty"`
 	// Taints are written as kubectl takes them: key=value:Effect.
-	Taints  []string    `json:"taints,omitempty"`
+	Taints  []string    `json:"taints,omitempty" doc:"Each is key=value:Effect."`
 	Nodes   []NodeGroup `json:"nodes,omitempty"`
-	Kyverno *Kyverno    `json:"kyverno,omitempty"`
+	Kyverno *Kyverno    `json:"kyverno,omitempty" doc:"If present, Kyverno runs in this member."`
 }
 
 // NodeGroup describes one node, or several alike.
 type NodeGroup struct {
 	Name string `json:"name"`
 	// Count makes the nodes NAME-1 to NAME-COUNT. Without it there is one node, called NAME.
-	Count *int `json:"count,omitempty"`
+	Count *int `json:"count,omitempty" doc:"Makes the nodes NAME-1 to NAME-COUNT."`
 	// Labels are added to the hostname, os and arch labels.
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]string `json:"labels,omitempty" doc:"Added to the hostname, os and arch labels."`
 	// Taints are written as kubectl takes them: key=value:Effect.
-	Taints []string `json:"taints,omitempty"`
+	Taints []string `json:"taints,omitempty" doc:"Each is key=value:Effect."`
 	// Capacity overrides the default of 4 CPUs, 16Gi and 110 Pods. Any resource name works.
-	Capacity map[string]string `json:"capacity,omitempty"`
+	Capacity map[string]string `json:"capacity,omitempty" doc:"Amounts of cpu, memory, pods or any other resource."`
 }
 
 // Node is one node of a group, parsed.

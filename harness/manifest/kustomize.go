@@ -60,7 +60,7 @@ type watchedDisk struct {
 	secrets []string
 	// ownSchema is set if a kustomization replaces kustomize's global OpenAPI schema.
 	ownSchema bool
-	// plain are the files that generators take as they are.
+	// plain are the files that generators have yet to read, and take as they are.
 	plain []string
 }
 
@@ -99,7 +99,8 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	d.files = append(d.files, path)
-	if slices.Contains(d.plain, path) && !isKustomization(path) {
+	if i := slices.Index(d.plain, path); i >= 0 && !isKustomization(path) {
+		d.plain = slices.Delete(d.plain, i, i+1)
 		d.secrets = append(d.secrets, strings.FieldsFunc(string(data), func(r rune) bool { return strings.ContainsRune("=\r\n", r) })...)
 		return data, nil
 	}
@@ -156,6 +157,8 @@ func (d *watchedDisk) keepSecret(node Node) {
 }
 
 var (
+	generatedKinds = map[string]string{"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
+
 	remote = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
 	// pathKeys are the settings whose values kustomize loads. It takes keys in any case.
 	pathKeys = []string{
@@ -166,6 +169,9 @@ var (
 
 // inspectSettings walks a kustomization, or the settings of a built-in plugin. key is the one above node.
 func (d *watchedDisk) inspectSettings(node Node, key, folder string) {
+	if kind, ok := generatedKinds[key]; ok {
+		d.origins[kind] = append(d.origins[kind], origin{node.text("name"), node.Position()})
+	}
 	for _, field := range node.Fields() {
 		// These hold the user's own keys, and nothing to load.
 		if name := strings.ToLower(field.Key.Value); !slices.Contains([]string{"annotations", "commonannotations"}, name) {

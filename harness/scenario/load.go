@@ -146,8 +146,10 @@ func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
 	scenario := &file.Scenario
 	scenario.Source = root.Position()
 	scenario.Files = slices.Compact(slices.Sorted(slices.Values(append(d.read.Files, manifest.Absolute(root.File)))))
+	noted := map[result.Note]bool{}
 	for _, note := range d.read.Notes {
-		if !slices.Contains(scenario.Notes, note) {
+		if !noted[note] {
+			noted[note] = true
 			scenario.Notes = append(scenario.Notes, note)
 		}
 	}

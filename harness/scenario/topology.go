@@ -97,8 +97,9 @@ func positionOf(node manifest.Node, path string) result.Position {
 		}
 		if entry, ok := node.Field(step); ok {
 			node, at = entry.Value, entry.Key.Position()
-		} else if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Items()) {
-			node = node.Items()[i]
+		} else if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
+			node.Node = node.Content[i]
+			node = node.Resolve()
 			at = node.Position()
 		} else {
 			break

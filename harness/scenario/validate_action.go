@@ -114,6 +114,18 @@ func (c actionCheck) target(ref Ref) *inventory {
 	return stock
 }
 
+// relabel records a change of labels, unless the step expects it to be refused.
+func (c actionCheck) relabel(stock *inventory, name string, set map[string]string, remove []string) {
+	refused := slices.ContainsFunc(c.step.Expect, func(e Expectation) bool {
+		admission, ok := e.(*ExpectAdmission)
+		return ok && admission.Verdict != result.Admitted && admission.Ref.Name == name && (admission.Ref.isNode() || admission.Ref.isMember())
+	})
+	// A refused Node is still one that the step's expectations may name.
+	if !refused || !stock.has(name) {
+		stock.relabel(name, set, remove)
+	}
+}
+
 func (c actionCheck) nodeTarget(key string, ref Ref) {
 	if !ref.isNode() {
 		c.errs.Addf(c.atRef(ref), "%s takes a node, not %s", key, ref)
@@ -140,7 +152,7 @@ func (c actionCheck) apply(object Object) {
 	switch {
 	case kind.Group == "" && kind.Kind == "Node":
 		if nodes := c.ownNodes(object.Source); nodes != nil {
-			nodes.relabel(object.GetName(), object.GetLabels(), nil)
+			c.relabel(nodes, object.GetName(), object.GetLabels(), nil)
 		}
 	case isKyvernoGroup(kind.Group) && !c.reachesKyverno():
 		c.errs.Addf(c.at("apply"), "%s needs Kyverno; %s", describe(object), kyvernoFix(c.step.Cluster, c.isFleet()))
@@ -200,7 +212,7 @@ func (c actionCheck) patch(target PatchTarget) {
 			set[key] = *value
 		}
 	}
-	if stock.relabel(target.Ref.Name, set, remove); stock == c.members {
+	if c.relabel(stock, target.Ref.Name, set, remove); stock == c.members {
 		c.notePlaces(patch.Spec)
 	}
 }
@@ -225,7 +237,7 @@ func (c actionCheck) label(target LabelTarget) {
 		}
 	}
 	if stock != nil {
-		stock.relabel(target.Ref.Name, target.Set, target.Remove)
+		c.relabel(stock, target.Ref.Name, target.Set, target.Remove)
 	}
 }
 
