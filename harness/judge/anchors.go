@@ -21,11 +21,10 @@ func (h *history) anchorLuck(matters func(c, t int) bool) string {
 		if len(anchors) == 0 {
 			continue
 		}
-		earlier := newHistory(h.scope, anchors)
+		earlier, isHeld := newHistory(h.scope, anchors), h.heldByNodeRules(follower)
 		for _, d := range earlier.decisions {
 			for _, t := range d.open {
-				// A rule of the follower's own that tells the nodes apart would have held it in place.
-				if matters(d.at, int(t)) && h.alike(d.at, int(t), follower.NodeLabelKeys) {
+				if matters(d.at, int(t)) && !isHeld(d.at, int(t)) {
 					return "where " + follower.Name + " runs depends on " + d.Name + ": " + h.tieText(d, int(t)) +
 						"; pin that Pod, or expect with or apartFrom instead"
 				}
@@ -36,6 +35,48 @@ func (h *history) anchorLuck(matters func(c, t int) bool) string {
 		}
 	}
 	return ""
+}
+
+// heldByNodeRules tells whether a Pod's own node rules would keep it in place if its anchor moved
+// from c to t: they tell the two apart, and are no mere preference.
+func (h *history) heldByNodeRules(p pod) func(c, t int) bool {
+	index := h.index[p.cluster]
+	if p.RuledOut != nil {
+		barred := map[int]bool{}
+		for _, exclusion := range p.RuledOut {
+			for _, name := range exclusion.Nodes {
+				if at, present := index[name]; present && exclusion.Cause == result.CauseNodeAffinity {
+					barred[at] = true
+				}
+			}
+		}
+		return func(c, t int) bool { return barred[c] || barred[t] }
+	}
+	// One eligible node stands for all those with the same labels.
+	var eligible []int
+	for _, name := range p.Placement.Eligible {
+		at, present := index[name]
+		if present && !slices.ContainsFunc(eligible, func(e int) bool { return h.alike(e, at, p.NodeLabelKeys) }) {
+			eligible = append(eligible, at)
+		}
+	}
+	allowed := map[int]bool{}
+	allows := func(at int) bool {
+		if _, known := allowed[at]; !known {
+			allowed[at] = slices.ContainsFunc(eligible, func(e int) bool { return h.alike(e, at, p.NodeLabelKeys) })
+		}
+		return allowed[at]
+	}
+	// A filter that its node rules do not explain may be a required affinity, which would drag it along.
+	if len(p.Attracted) > 0 {
+		passed := setOf(p.Placement.Eligible)
+		for name, at := range index {
+			if !passed[name] && allows(at) {
+				return func(int, int) bool { return false }
+			}
+		}
+	}
+	return func(c, t int) bool { return !allows(c) || !allows(t) }
 }
 
 // anchors finds the Pods, not yet seen, that bore on a Pod's placement through a rule.

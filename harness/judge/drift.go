@@ -23,18 +23,14 @@ func (h *history) loosePods(d *division) []loose {
 		for _, follower := range f.followers {
 			lastFollower = max(lastFollower, follower.latest().position)
 		}
+		byCell := f.spreadsOver(d)
 		for _, x := range slices.Backward(f.decisions) {
 			from := d.cellOf[x.at]
-			l := loose{decision: x}
-			if x.next != nil {
-				l.spendsNode = nodeTop.next(f, x.at) != x.next.position
-				l.spendsCell = cellTop.next(f, from) != x.next.position &&
-					slices.ContainsFunc(x.tied, func(t int32) bool { return d.cellOf[t] == from })
-			}
+			l := loose{decision: x, spendsCell: byCell, spendsNode: x.next != nil && nodeTop.next(f, x.at) != x.next.position}
 			for _, t := range x.open {
 				to := d.cellOf[t]
 				stillTop := x.next == nil || nodeTop.next(f, int(t)) == x.next.position
-				madeGood := cellTaken.next(f, to) < cellTop.next(f, from)
+				madeGood := byCell && cellTaken.next(f, to) < cellTop.next(f, from)
 				if to != from && stillTop && !madeGood && x.position > lastFollower {
 					l.targets = append(l.targets, t)
 				}
@@ -53,6 +49,24 @@ func (h *history) loosePods(d *division) []loose {
 	}
 	slices.SortFunc(pods, func(a, b loose) int { return cmp.Compare(a.position, b.position) })
 	return pods
+}
+
+// spreadsOver reports whether the evidence shows that a Pod of the family costs its whole cell the
+// top score, and not just its node.
+func (f *family) spreadsOver(d *division) bool {
+	shown := false
+	for _, x := range f.decisions[:len(f.decisions)-1] {
+		inCell := func(t int32) bool { return d.cellOf[t] == d.cellOf[x.at] }
+		// Only a tie with nodes both within and beyond its cell can tell.
+		if !slices.ContainsFunc(x.tied, inCell) || !slices.ContainsFunc(x.tied, func(t int32) bool { return !inCell(t) }) {
+			continue
+		}
+		if inCell(int32(x.next.at)) || slices.ContainsFunc(x.next.tied, inCell) {
+			return false
+		}
+		shown = true
+	}
+	return shown
 }
 
 // drift is a series of other tie-breaks that all push the same way.
@@ -132,27 +146,32 @@ func (h *history) manyTies(d *division) string {
 	if d.domains == nil {
 		return ""
 	}
-	return cmp.Or(h.regroup(d, pods, true), h.regroup(d, pods, false))
+	return cmp.Or(
+		h.regroup(d, pods, func(_, n int) int { return n }),
+		h.regroup(d, pods, func(_, n int) int { return -n }),
+		h.regroup(d, pods, func(cell, _ int) int { return most(cell)[own] }),
+	)
 }
 
-// regroup moves each Pod to the fullest cell that it could have taken, or to the emptiest.
-func (h *history) regroup(d *division, pods []loose, gather bool) string {
+// regroup moves each Pod to the cell with the most pull, given how many other Pods it holds.
+func (h *history) regroup(d *division, pods []loose, pull func(cell, n int) int) string {
 	counts, occupied := slices.Clone(d.counts), d.occupied
 	var dr drift
 	for _, l := range pods {
 		from := d.cellOf[l.at]
-		best, bestCount := -1, counts[from][own]-1
+		best, bestPull := -1, pull(from, counts[from][own]-1)
 		for _, t := range l.targets {
-			if n := counts[d.cellOf[t]][own]; n != bestCount && (n > bestCount) == gather && dr.isFree(d, l, int(t)) {
-				best, bestCount = int(t), n
+			if n := pull(d.cellOf[t], counts[d.cellOf[t]][own]); n > bestPull && dr.isFree(d, l, int(t)) {
+				best, bestPull = int(t), n
 			}
 		}
 		if best < 0 || !dr.take(d, l, best) {
 			continue
 		}
+		to := d.cellOf[best]
 		counts[from][own]--
-		counts[d.cellOf[best]][own]++
-		occupied += min(counts[from][own], 1) - min(bestCount, 1)
+		occupied += min(counts[from][own], 1) - min(counts[to][own], 1)
+		counts[to][own]++
 		if !d.allowsDomains(occupied) {
 			return h.driftText(fmt.Sprintf("made the number of domains %d", occupied), &dr)
 		}

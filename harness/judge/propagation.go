@@ -223,16 +223,12 @@ func (j *judgement) claimedBy(p result.Propagation, policy string) error {
 	holds := p.Policy != nil && p.Policy.Name == policy
 	if parts := strings.Split(policy, "/"); len(parts) > 1 {
 		last := len(parts) - 1
-		ref := scenario.Ref{Namespace: p.Object.Namespace, Kind: parts[last-1], Name: parts[last]}
-		if last > 1 {
-			ref.Namespace = parts[0]
-		}
-		ref.Namespace = namespaceUnlessClusterWide(ref)
-		id, err := j.resolve("policy", "", ref)
+		id, err := j.resolve("policy", "", scenario.Ref{Kind: parts[last-1], Name: parts[last]})
 		if err != nil {
 			return err
 		}
-		holds = p.Policy != nil && *p.Policy == id
+		// A policy can only claim objects of its own namespace, so that need not be written.
+		holds = p.Policy != nil && p.Policy.Kind == id.Kind && p.Policy.Name == id.Name && (last == 1 || p.Policy.Namespace == parts[0])
 	}
 	if !holds {
 		actual := "none"
@@ -242,14 +238,6 @@ func (j *judgement) claimedBy(p result.Propagation, policy string) error {
 		j.fail("policy", policy, actual, sentences(j.unknownPolicy(policy), claimText(p)))
 	}
 	return nil
-}
-
-func namespaceUnlessClusterWide(ref scenario.Ref) string {
-	kind := strings.ToLower(ref.Kind)
-	if kind == "cpp" || strings.HasPrefix(kind, "cluster") {
-		return ""
-	}
-	return ref.Namespace
 }
 
 func copiesText(copies []result.Copy) string {
