@@ -64,7 +64,7 @@ func (c *Checker) Cluster(statuses bool) *Debt {
 				return debt
 			}
 		}
-		if debt := first(c.cordons, func() *Debt { return c.evictions(pods) }, func() *Debt { return c.budgets(pods) }); debt != nil {
+		if debt := first(c.nodes, func() *Debt { return c.evictions(pods) }, func() *Debt { return c.budgets(pods) }); debt != nil {
 			return debt
 		}
 	}

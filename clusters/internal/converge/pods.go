@@ -51,12 +51,19 @@ func ready(pod *corev1.Pod) bool {
 // isConditionTaint tells the taints that Kubernetes sets itself, some of which DaemonSets tolerate unasked.
 func isConditionTaint(key string) bool { return strings.HasPrefix(key, "node.kubernetes.io/") }
 
-func (c *Checker) cordons() *Debt {
+func (c *Checker) nodes() *Debt {
 	for _, node := range journal.List[*corev1.Node](c.Journal, journal.Nodes) {
-		tainted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-			return taint.Key == corev1.TaintNodeUnschedulable && taint.Effect == corev1.TaintEffectNoSchedule
-		})
-		if tainted != node.Spec.Unschedulable {
+		if !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+		}) {
+			return owes(Kubelet, "make node/%s ready", node.Name)
+		}
+		tainted := func(key string) bool {
+			return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+				return taint.Key == key && taint.Effect == corev1.TaintEffectNoSchedule
+			})
+		}
+		if tainted(corev1.TaintNodeUnschedulable) != node.Spec.Unschedulable || tainted(corev1.TaintNodeNotReady) {
 			return owes(Controllers, "update the taints of node/%s", node.Name)
 		}
 	}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/harness"
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// clusterFlags say what to run on.
+type clusterFlags struct {
+	provider string
+	versions clusters.Versions
+	timeout  time.Duration
+}
+
+func (f *clusterFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.provider, "provider", "embedded", "where clusters run: embedded or kind")
+	flags.StringVar(&f.versions.Kubernetes, "kubernetes", "", "Kubernetes `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKubernetes+")")
+	flags.StringVar(&f.versions.Kyverno, "kyverno", "", "Kyverno `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKyverno+")")
+	flags.StringVar(&f.versions.Karmada, "karmada", "", "Karmada `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKarmada+")")
+	flags.DurationVar(&f.timeout, "timeout", harness.DefaultTimeout, "how long one step may take to settle")
+}
+
+func (f *clusterFlags) options(a *app) (harness.Options, error) {
+	if f.timeout <= 0 {
+		return harness.Options{}, usageError(errors.New("--timeout must be positive"))
+	}
+	for _, version := range []string{f.versions.Kubernetes, f.versions.Kyverno, f.versions.Karmada} {
+		if err := components.CheckVersion(version); err != nil {
+			return harness.Options{}, usageError(err)
+		}
+	}
+	provider, err := a.provider(f.provider)
+	return harness.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout}, err
+}
+
+// inputFlags say how files are read.
+type inputFlags struct{ scenario.Options }
+
+func (f *inputFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.AllowOutside, "allow-outside", false, "accept fixtures that make a controller call an outside address")
+}
+
+// suiteFlags say which scenarios to run, and how many at once.
+type suiteFlags struct {
+	inputFlags
+	selector, name, shard string
+	parallel, repeat      int
+}
+
+func (f *suiteFlags) add(cmd *cobra.Command) {
+	f.inputFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&f.selector, "selector", "l", "", "run only scenarios whose labels match the `selector`")
+	flags.StringVar(&f.name, "run", "", "run only scenarios whose name matches the `regexp`")
+	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the scenarios, counted from 1")
+	flags.IntVar(&f.parallel, "parallel", 0, "scenarios to run at once, each on clusters of its own (default: by the number of cores)")
+	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times")
+}
+
+// load reads and selects scenarios. Only a shard may be empty.
+func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scenario, *result.Shard, error) {
+	if f.repeat < 1 || f.parallel < 0 || f.parallel == 0 && cmd.Flags().Changed("parallel") {
+		return nil, nil, usageError(errors.New("--repeat and --parallel must be at least 1"))
+	}
+	selector, err := labels.Parse(f.selector)
+	if err != nil {
+		return nil, nil, usageError(fmt.Errorf("--selector: %w", err))
+	}
+	name, err := regexp.Compile(f.name)
+	if err != nil {
+		return nil, nil, usageError(fmt.Errorf("--run: %w", err))
+	}
+	all, err := scenario.Load(orHere(paths), f.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen := harness.Select(all, selector, name)
+	if len(chosen) == 0 {
+		return nil, nil, usageError(fmt.Errorf("none of the %d scenarios matches --selector and --run", len(all)))
+	}
+	if f.shard == "" {
+		return chosen, nil, nil
+	}
+	first, second, _ := strings.Cut(f.shard, "/")
+	index, _ := strconv.Atoi(first)
+	total, _ := strconv.Atoi(second)
+	if index < 1 || index > total {
+		return nil, nil, usageError(fmt.Errorf("--shard %s: write I/N, with I from 1 to N", f.shard))
+	}
+	part, shard := harness.Shard(chosen, index, total)
+	return part, shard, nil
+}
+
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}

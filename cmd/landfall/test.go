@@ -1,0 +1,74 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/landfall/landfall/harness"
+)
+
+type testCommand struct {
+	*app
+	cluster clusterFlags
+	suite   suiteFlags
+	output  outputFlags
+	keep    bool
+}
+
+func newTestCommand(a *app) *cobra.Command {
+	t := &testCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run scenarios",
+		Long:  "Runs scenarios. A folder is searched for *.scenario.yaml; a file is read whatever its name.",
+		RunE:  t.run,
+	}
+	t.cluster.add(cmd)
+	t.suite.add(cmd)
+	t.output.add(cmd)
+	cmd.Flags().BoolVar(&t.keep, "keep", false, keepUsage)
+	return cmd
+}
+
+func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
+	if t.keep && !isKeeper() {
+		return t.runKeeper(cmd.Context())
+	}
+	terminal, err := t.output.open(t.app)
+	if err != nil {
+		return err
+	}
+	options, err := t.cluster.options(t.app)
+	if err != nil {
+		return err
+	}
+	scenarios, shard, err := t.suite.load(cmd, paths)
+	if err != nil {
+		return err
+	}
+	options.Events = t.keep
+	runner, err := harness.NewRunner(options)
+	if err != nil {
+		return err
+	}
+	defer t.close(runner)
+	terminal.Begin(len(scenarios) * t.suite.repeat)
+	run, err := runner.Run(cmd.Context(), scenarios, harness.RunOptions{
+		Parallel: t.suite.parallel, Repeat: t.suite.repeat, Keep: t.keep, Brief: len(t.output.reports) == 0,
+		Started: terminal.Started, Finished: terminal.Finished,
+	})
+	if err != nil {
+		return err
+	}
+	run.Shard = shard
+	if t.keep && !run.Interrupted {
+		t.kept = runner.Kept()
+	}
+	return t.output.finish(t.app, terminal, run)
+}
+
+// close cannot change a verdict, so it only says what was left behind.
+func (a *app) close(runner *harness.Runner) {
+	if err := runner.Close(); err != nil {
+		a.complain(err)
+	}
+}

@@ -1,0 +1,177 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/internal/admission"
+	"github.com/landfall/landfall/harness/internal/api"
+	"github.com/landfall/landfall/harness/internal/redact"
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// actor takes one step's action, and records its requests.
+type actor struct {
+	env         *Environment
+	member      member
+	step        scenario.Step
+	observation *result.Observation
+	// previous is the workload of the last request, whose Pods come before the next request's.
+	previous types.UID
+}
+
+func (a *actor) writer() api.Writer { return api.Writer{Client: a.member.client, As: a.step.As} }
+
+func (a *actor) act(ctx context.Context) error {
+	switch action := a.step.Action.(type) {
+	case nil:
+		return nil
+	case scenario.Apply:
+		return inOrder(ctx, action.Objects, a.apply)
+	case scenario.Delete:
+		return inOrder(ctx, action.Targets, a.delete)
+	case scenario.Scale:
+		return inOrder(ctx, action.Targets, a.scale)
+	case scenario.Patch:
+		return inOrder(ctx, action.Targets, a.patch)
+	case scenario.Label:
+		return inOrder(ctx, action.Targets, a.label)
+	case scenario.Taint:
+		return inOrder(ctx, action.Targets, a.taint)
+	case scenario.Restart:
+		return a.restart(ctx, action.Ref)
+	case scenario.Cordon:
+		return a.cordon(ctx, action.Ref, true)
+	case scenario.Uncordon:
+		return a.cordon(ctx, action.Ref, false)
+	case scenario.Drain:
+		return a.drain(ctx, action.Ref)
+	case scenario.AddNodes:
+		nodes, err := clusters.ExpandNodes(action.Nodes)
+		if err != nil {
+			return &InputError{Source: a.step.Source, Message: err.Error()}
+		}
+		return a.member.AddNodes(ctx, nodes)
+	case scenario.RemoveNodes:
+		return a.member.RemoveNodes(ctx, action.Names)
+	case scenario.Disconnect:
+		return a.env.fleet.SetReachable(ctx, action.Member, false)
+	case scenario.Reconnect:
+		return a.env.fleet.SetReachable(ctx, action.Member, true)
+	case scenario.Wait:
+		select {
+		case <-time.After(action.Duration):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	default:
+		return &InputError{Source: a.step.Source, Message: fmt.Sprintf("%T is not an action", action)}
+	}
+}
+
+func inOrder[T any](ctx context.Context, items []T, act func(context.Context, T) error) error {
+	for _, item := range items {
+		if err := act(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// request sends one write, after the Pods of the one before have had their turn: otherwise two
+// workloads of one step would race for the same nodes.
+func (a *actor) request(ctx context.Context, target api.Target, source result.Position, send func() api.Reply) error {
+	if a.previous != "" {
+		if err := a.member.AwaitPods(ctx, a.previous); err != nil {
+			return err
+		}
+	}
+	reply := send()
+	target.ID.Name, a.previous = reply.Identity(target.ID.Name)
+	request, err := admission.Read(result.Request{
+		Cluster: a.member.Name(), Object: target.ID, APIVersion: target.Kind.GroupVersion().String(), Source: cmp.Or(source, a.step.Source),
+	}, reply)
+	if err != nil {
+		return err
+	}
+	a.env.sent[a.member.Name()][target.ID] = true
+	a.observation.Requests = append(a.observation.Requests, request)
+	return nil
+}
+
+// change sends a write to the object that a reference names.
+func (a *actor) change(ctx context.Context, ref scenario.Ref, send func(target api.Target, stored []byte) api.Reply) error {
+	_, target, err := a.env.resolve(ctx, a.member.Name(), ref, a.step.Namespace)
+	if err != nil {
+		return err
+	}
+	// A write to a misspelt name must not count as a sign that the object ever existed.
+	stored, err := a.member.client.Get(ctx, target)
+	if err != nil {
+		return err
+	}
+	if stored == nil {
+		return &InputError{Source: cmp.Or(ref.Source, a.step.Source), Message: fmt.Sprintf("%s does not exist at this step", target.ID)}
+	}
+	return a.request(ctx, target, ref.Source, func() api.Reply {
+		reply := send(target, stored)
+		reply.Before = stored
+		return reply
+	})
+}
+
+func (a *actor) apply(ctx context.Context, object scenario.Object) error {
+	// A CRD earlier in the list has to be served before its kind is looked up.
+	if len(a.observation.Requests) > 0 {
+		if err := a.member.Enforce(ctx); err != nil {
+			return err
+		}
+	}
+	gvk := object.GroupVersionKind()
+	kind, err := a.member.client.KindFor(ctx, gvk)
+	_, unserved := errors.AsType[*api.UnknownKindError](err)
+	if err != nil && !unserved {
+		return err
+	}
+	kind.GroupVersionKind = gvk
+	target := api.TargetOf(kind, cmp.Or(object.GetNamespace(), a.step.Namespace), object.GetName())
+	if redact.IsSecret(target.ID) {
+		content, _ := object.MarshalJSON()
+		a.env.secrets.Learn(content)
+	}
+	for _, version := range definedVersions(object.Unstructured) {
+		a.member.client.Use(version)
+	}
+	return a.request(ctx, target, object.Source, func() api.Reply {
+		if unserved {
+			return api.Reply{Operation: api.Create, Err: err}
+		}
+		return a.writer().Apply(ctx, target, object.Unstructured)
+	})
+}
+
+// definedVersions lists the API versions that a CRD brings.
+func definedVersions(object *unstructured.Unstructured) []schema.GroupVersion {
+	if object.GetKind() != "CustomResourceDefinition" {
+		return nil
+	}
+	group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
+	versions, _, _ := unstructured.NestedSlice(object.Object, "spec", "versions")
+	var defined []schema.GroupVersion
+	for _, version := range versions {
+		if fields, ok := version.(map[string]any); ok {
+			defined = append(defined, schema.GroupVersion{Group: group, Version: fmt.Sprint(fields["name"])})
+		}
+	}
+	return defined
+}

@@ -1,0 +1,82 @@
+package harness
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// describe puts an action in one line.
+func describe(action scenario.Action) string {
+	switch action := action.(type) {
+	case scenario.Apply:
+		return "apply " + listed(action.Objects, func(o scenario.Object) string { return strings.ToLower(o.GetKind()) + "/" + o.GetName() })
+	case scenario.Delete:
+		return "delete " + listed(action.Targets, scenario.Ref.String)
+	case scenario.Scale:
+		return "scale " + listed(action.Targets, func(t scenario.ScaleTarget) string { return fmt.Sprintf("%s to %d", t.Ref, t.Replicas) })
+	case scenario.Patch:
+		return "patch " + listed(action.Targets, func(t scenario.PatchTarget) string { return t.Ref.String() })
+	case scenario.Label:
+		return "label " + listed(action.Targets, describeLabels)
+	case scenario.Taint:
+		return "taint " + listed(action.Targets, describeTaints)
+	case scenario.Restart:
+		return "restart " + action.Ref.String()
+	case scenario.Cordon:
+		return "cordon " + action.Ref.String()
+	case scenario.Uncordon:
+		return "uncordon " + action.Ref.String()
+	case scenario.Drain:
+		return "drain " + action.Ref.String()
+	case scenario.AddNodes:
+		return "add nodes " + listed(action.Nodes, func(group clusters.NodeGroup) string { return group.Name })
+	case scenario.RemoveNodes:
+		return "remove nodes " + listed(action.Names, strings.Clone)
+	case scenario.Disconnect:
+		return "disconnect " + action.Member
+	case scenario.Reconnect:
+		return "reconnect " + action.Member
+	case scenario.Wait:
+		return "wait " + action.Duration.String()
+	}
+	return ""
+}
+
+func describeLabels(target scenario.LabelTarget) string {
+	text := target.Ref.String()
+	for _, key := range slices.Sorted(maps.Keys(target.Set)) {
+		text += " " + key + "=" + target.Set[key]
+	}
+	for _, key := range target.Remove {
+		text += " " + key + "-"
+	}
+	return text
+}
+
+func describeTaints(target scenario.TaintTarget) string {
+	text := target.Ref.String()
+	for _, taint := range target.Add {
+		text += " " + taint.ToString()
+	}
+	for _, taint := range target.Remove {
+		text += " " + taint.ToString() + "-"
+	}
+	return text
+}
+
+func listed[T any](items []T, name func(T) string) string {
+	const shown = 4
+	var names []string
+	for _, item := range items[:min(len(items), shown)] {
+		names = append(names, name(item))
+	}
+	if len(items) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(items)-shown))
+	}
+	return strings.Join(names, ", ")
+}

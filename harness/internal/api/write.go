@@ -1,0 +1,178 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// FieldManager is the name under which the API server records the fields that Landfall sends.
+const FieldManager = "landfall"
+
+// The operations of a [Reply].
+const (
+	Create = "create"
+	Update = "update"
+	Delete = "delete"
+)
+
+// Reply is the API server's answer to one write.
+type Reply struct {
+	Operation string
+	// Sent is the whole object as the user wrote it, if the write was an apply.
+	Sent []byte
+	// Before is the object as it was, if that is known, and Stored as the write left it.
+	Before, Stored []byte
+	Warnings       []string
+	// Err is a refusal, or a failure to get any answer.
+	Err error
+}
+
+// HandleWarningHeaderWithContext implements [rest.WarningHandlerWithContext].
+func (r *Reply) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	if !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
+}
+
+// Writer sends writes as one user. Each waits until all that came before it is in force.
+type Writer struct {
+	*Client
+	// As is nil for the administrator.
+	As *scenario.User
+}
+
+func (w Writer) send(ctx context.Context, operation string, request *rest.Request) Reply {
+	reply := Reply{Operation: operation}
+	if reply.Err = w.cluster.Enforce(ctx); reply.Err != nil {
+		return reply
+	}
+	if w.As != nil {
+		request.SetHeader("Impersonate-User", w.As.Name)
+		if len(w.As.Groups) > 0 {
+			request.SetHeader("Impersonate-Group", w.As.Groups...)
+		}
+	}
+	answer := request.MaxRetries(0).WarningHandlerWithContext(&reply).Do(ctx)
+	if reply.Err = answer.Error(); reply.Err == nil {
+		reply.Stored, _ = answer.Raw()
+	}
+	return reply
+}
+
+// strict makes a misspelt field an error, as it is for kubectl.
+func strict(request *rest.Request) *rest.Request {
+	return request.Param("fieldManager", FieldManager).Param("fieldValidation", metav1.FieldValidationStrict)
+}
+
+// Apply creates the object or, like kubectl apply, patches in what differs and removes what an
+// earlier apply had. The earlier form is kept here and not in an annotation, which would copy a
+// Secret's values and show in policies.
+func (w Writer) Apply(ctx context.Context, target Target, object *unstructured.Unstructured) Reply {
+	object = object.DeepCopy()
+	object.SetNamespace(target.ID.Namespace)
+	// A manifest exported from a cluster carries that cluster's identifiers.
+	object.SetResourceVersion("")
+	object.SetUID("")
+	object.SetManagedFields(nil)
+	sent, err := object.MarshalJSON()
+	if err != nil {
+		return Reply{Operation: Create, Err: apierrors.NewBadRequest(err.Error())}
+	}
+	var before []byte
+	if target.ID.Name != "" {
+		if before, err = w.Get(ctx, target); err != nil {
+			return Reply{Operation: Create, Err: err}
+		}
+	}
+	var reply Reply
+	if before == nil {
+		if problems := rest.IsValidPathSegmentName(target.ID.Namespace); len(problems) > 0 {
+			return Reply{Operation: Create, Err: apierrors.NewBadRequest("the namespace " + problems[0])}
+		}
+		reply = w.send(ctx, Create, strict(target.collection(w.admin.Post())).SetHeader("Content-Type", "application/json").Body(sent))
+	} else if patch, err := target.threeWay(w.applied[target.ID], sent, before); err != nil {
+		reply = Reply{Operation: Update, Err: apierrors.NewBadRequest(fmt.Sprintf("cannot merge into the stored object: %v", err))}
+	} else {
+		reply = w.Patch(ctx, target, patch)
+	}
+	if reply.Sent, reply.Before = sent, before; reply.Err == nil {
+		w.applied[target.ID] = sent
+	}
+	return reply
+}
+
+func (t Target) threeWay(last, sent, stored []byte) ([]byte, error) {
+	typed, err := scheme.Scheme.New(t.Kind.GroupVersionKind)
+	if err != nil {
+		return jsonmergepatch.CreateThreeWayJSONMergePatch(last, sent, stored)
+	}
+	meta, err := strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
+		return nil, err
+	}
+	return strategicpatch.CreateThreeWayMergePatch(last, sent, stored, meta, true)
+}
+
+// Patch merges a partial object: strategically into a built-in kind, plainly into any other.
+func (w Writer) Patch(ctx context.Context, target Target, patch []byte) Reply {
+	style := types.MergePatchType
+	if scheme.Scheme.Recognizes(target.Kind.GroupVersionKind) {
+		style = types.StrategicMergePatchType
+	}
+	return w.send(ctx, Update, strict(target.object(w.admin.Patch(style))).Body(patch))
+}
+
+// Scale goes through the scale subresource, which policies tell from an update.
+func (w Writer) Scale(ctx context.Context, target Target, replicas int) Reply {
+	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
+	return w.send(ctx, Update, strict(target.object(w.admin.Patch(types.MergePatchType))).SubResource("scale").Body(patch))
+}
+
+// Delete removes the object, and leaves its dependents to the garbage collector.
+func (w Writer) Delete(ctx context.Context, target Target) Reply {
+	reply := w.send(ctx, Delete, target.object(w.admin.Delete()).Param("propagationPolicy", string(metav1.DeletePropagationBackground)))
+	if reply.Err == nil {
+		delete(w.applied, target.ID)
+	}
+	return reply
+}
+
+// Evict asks to remove a Pod, which a disruption budget may refuse.
+func (w Writer) Evict(ctx context.Context, namespace, name string) Reply {
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+	})
+	if err != nil {
+		return Reply{Operation: Delete, Err: err}
+	}
+	request := w.admin.Post().AbsPath("/api/v1").Namespace(namespace).Resource("pods").Name(name).SubResource("eviction")
+	return w.send(ctx, Delete, request.SetHeader("Content-Type", "application/json").Body(body))
+}
+
+// Identity reads the name and UID that the server gave an object.
+func (r *Reply) Identity(fallback string) (string, types.UID) {
+	var stored struct {
+		Metadata struct {
+			Name string
+			UID  types.UID
+		}
+	}
+	_ = json.Unmarshal(r.Stored, &stored)
+	return cmp.Or(stored.Metadata.Name, fallback), stored.Metadata.UID
+}

@@ -1,0 +1,74 @@
+// Package observe turns the state of a settled cluster into an observation.
+package observe
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/result"
+)
+
+// Cluster describes a state. Its Pods are in the state's order. Of the Pods that were stopped,
+// the first few belong to earlier steps.
+func Cluster(name string, state clusters.State, stoppedEarlier int) result.Cluster {
+	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
+	cluster := result.Cluster{Name: name}
+	for _, node := range state.Nodes {
+		o.nodes[node.Name] = true
+		cluster.Nodes = append(cluster.Nodes, nodeOf(node))
+	}
+	for _, pod := range Living(state) {
+		cluster.Pods = append(cluster.Pods, o.pod(pod))
+	}
+	for _, pod := range state.Stopped[stoppedEarlier:] {
+		evicted := o.pod(pod)
+		evicted.State, evicted.Message = result.Running, ""
+		cluster.Evicted = append(cluster.Evicted, evicted)
+	}
+	cluster.Workloads = o.workloads()
+	return cluster
+}
+
+// Living leaves out the Pods that have been stopped, and that only a finalizer keeps listed.
+func Living(state clusters.State) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+}
+
+type observer struct {
+	state  clusters.State
+	nodes  map[string]bool
+	owners map[types.UID][]result.ObjectID
+}
+
+// maxOwners stops a cycle of owner references.
+const maxOwners = 8
+
+func (o observer) ownersOf(object metav1.Object) []result.ObjectID {
+	first := metav1.GetControllerOfNoCopy(object)
+	if first == nil {
+		return nil
+	}
+	chain, known := o.owners[first.UID]
+	for owner, more := *first, !known; more && len(chain) < maxOwners; owner, more = o.state.Controllers[owner.UID] {
+		group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
+		chain = append(chain, result.ObjectID{Group: group, Kind: owner.Kind, Namespace: object.GetNamespace(), Name: owner.Name})
+	}
+	o.owners[first.UID] = chain
+	return chain
+}
+
+func nodeOf(node *corev1.Node) result.Node {
+	observed := result.Node{Name: node.Name, Labels: node.Labels, Cordoned: node.Spec.Unschedulable, Allocatable: map[string]string{}}
+	for _, taint := range node.Spec.Taints {
+		observed.Taints = append(observed.Taints, taint.ToString())
+	}
+	for name, amount := range node.Status.Allocatable {
+		observed.Allocatable[string(name)] = amount.String()
+	}
+	return observed
+}

@@ -1,0 +1,106 @@
+package observe
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/result"
+)
+
+func (o observer) pod(pod *corev1.Pod) result.Pod {
+	observed := result.Pod{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, Owners: o.ownersOf(pod), Node: pod.Spec.NodeName}
+	observed.State, observed.Message = o.stateOf(pod)
+	switch {
+	case observed.State != result.Pending:
+	case len(pod.Spec.SchedulingGates) > 0:
+		observed.Causes = []result.Cause{result.CauseGated}
+	default:
+		observed.Causes = causesIn(observed.Message)
+	}
+	describeRules(&observed, &pod.Spec)
+	if decision, ok := o.state.Decisions[pod.UID]; ok {
+		observed.Placement = placementOf(decision)
+	}
+	return observed
+}
+
+func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
+	switch problem := clusters.StartProblem(pod); {
+	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+		return result.Finished, strings.TrimSpace(fmt.Sprint(pod.Status.Phase, " ", pod.Status.Message))
+	case pod.Spec.NodeName != "" && !o.nodes[pod.Spec.NodeName]:
+		return result.NotStarted, fmt.Sprintf("it names the node %s, which does not exist", pod.Spec.NodeName)
+	case problem != "":
+		return result.NotStarted, problem
+	case pod.Spec.NodeName != "":
+		return result.Running, ""
+	case len(pod.Spec.SchedulingGates) == 0 && !slices.Contains(o.state.Schedulers, pod.Spec.SchedulerName):
+		return result.Unattended, fmt.Sprintf("it asks for the scheduler %q, and the topology's schedulerConfig has no such profile", pod.Spec.SchedulerName)
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled {
+			return result.Pending, condition.Message
+		}
+	}
+	return result.Pending, ""
+}
+
+func placementOf(decision clusters.Decision) *result.Placement {
+	placement := &result.Placement{Order: decision.Order, Route: result.Scheduled, Eligible: decision.Eligible, Tied: decision.Tied}
+	switch {
+	case decision.Pinned:
+		placement.Route = result.Pinned
+	case decision.Preempted:
+		placement.Route = result.Preempted
+	}
+	for _, score := range decision.Scores {
+		placement.Scores = append(placement.Scores, result.NodeScore(score))
+	}
+	return placement
+}
+
+// describeRules notes which node labels and which other Pods the Pod's placement depends on.
+func describeRules(pod *result.Pod, spec *corev1.PodSpec) {
+	keys := slices.Collect(maps.Keys(spec.NodeSelector))
+	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
+	if nodes := affinity.NodeAffinity; nodes != nil {
+		terms := slices.Clone(ptr.Deref(nodes.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms)
+		for _, preferred := range nodes.PreferredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, preferred.Preference)
+		}
+		for _, term := range terms {
+			for _, expression := range term.MatchExpressions {
+				keys = append(keys, expression.Key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	pod.NodeLabelKeys = slices.Compact(keys)
+	if pods := affinity.PodAffinity; pods != nil {
+		pod.Attracted = selectorsOf(pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	if pods := affinity.PodAntiAffinity; pods != nil {
+		pod.Repelled = selectorsOf(pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+}
+
+func selectorsOf(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) []string {
+	terms := slices.Clone(required)
+	for _, weighted := range preferred {
+		terms = append(terms, weighted.PodAffinityTerm)
+	}
+	var selectors []string
+	for _, term := range terms {
+		if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil && term.LabelSelector != nil {
+			selectors = append(selectors, selector.String())
+		}
+	}
+	return selectors
+}

@@ -1,0 +1,70 @@
+package observe
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/result"
+)
+
+// RuledOut asks the scheduler about the wanted Pods of an observation of the state, and fills in
+// its answers. Replicas that are alike are asked about once.
+func RuledOut(ctx context.Context, cluster clusters.Cluster, state clusters.State, observed *result.Cluster, wanted func(*result.Pod) bool) error {
+	var asked []*corev1.Pod
+	answerOf, byLikeness := map[int]int{}, map[string]int{}
+	for i, pod := range Living(state) {
+		if seen := &observed.Pods[i]; seen.RuledOut != nil || !wanted(seen) {
+			continue
+		}
+		key := likeness(pod)
+		if _, known := byLikeness[key]; !known {
+			byLikeness[key], asked = len(asked), append(asked, pod)
+		}
+		answerOf[i] = byLikeness[key]
+	}
+	answers, err := cluster.RuledOut(ctx, asked)
+	if err != nil {
+		return err
+	}
+	for i, answer := range answerOf {
+		pod := &observed.Pods[i]
+		pod.RuledOut = []result.Exclusion{}
+		for _, exclusion := range answers[answer] {
+			if nodes := notEligible(pod, exclusion.Nodes); len(nodes) > 0 {
+				pod.RuledOut = append(pod.RuledOut, result.Exclusion{Cause: result.Cause(exclusion.Cause), Nodes: nodes})
+			}
+		}
+	}
+	return nil
+}
+
+// notEligible matters for a Pod that has a node: its twin is asked about now, and would count the
+// Pod itself, and all that came after it, against nodes that were open at the time.
+func notEligible(pod *result.Pod, nodes []string) []string {
+	if pod.Node == "" {
+		return nodes
+	}
+	eligible := []string{pod.Node}
+	if pod.Placement != nil {
+		eligible = pod.Placement.Eligible
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool {
+		_, found := slices.BinarySearch(eligible, node)
+		return found
+	})
+}
+
+// likeness is equal for Pods that the scheduler cannot tell apart. Those of a StatefulSet, a
+// DaemonSet or a Job differ in their volumes, node or index.
+func likeness(pod *corev1.Pod) string {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	ownVolume := slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
+	if owner != nil && owner.Kind == "ReplicaSet" && !ownVolume && len(pod.Spec.SchedulingGates) == 0 {
+		return string(owner.UID)
+	}
+	return string(pod.UID)
+}

@@ -1,0 +1,72 @@
+package harness
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/embedded"
+	"github.com/landfall/landfall/harness/judge"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// DefaultTimeout is how long a step may take to settle. It only ever ends a step that would
+// otherwise hang, so it is generous.
+const DefaultTimeout = 2 * time.Minute
+
+// Options say how scenarios are run. The zero value is the embedded provider with every default.
+type Options struct {
+	Provider clusters.Provider
+	// Versions win over those in a topology. Each is a version or a folder of binaries.
+	Versions clusters.Versions
+	// Timeout bounds each step, not counting its wait.
+	Timeout time.Duration
+	// Thorough gathers all evidence for every Pod, and not only what expectations and failures need.
+	Thorough bool
+	// Events stores the controllers' Events, for a person who will look at the clusters.
+	Events bool
+}
+
+func (o Options) complete() (Options, error) {
+	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	if o.Provider == nil {
+		store, err := components.Open(components.Options{})
+		if err != nil {
+			return o, err
+		}
+		o.Provider = embedded.New(store)
+	}
+	return o, nil
+}
+
+// specOf asks for no more than the scenario's steps will use.
+func (o Options) specOf(s *scenario.Scenario) clusters.Spec {
+	needs := judge.Needs(s.Steps...)
+	return clusters.Spec{
+		Topology: o.withVersions(s.Topology), Events: o.Events,
+		Scores: needs.Placement || o.Thorough, Reports: needs.Reports,
+	}
+}
+
+// openSpec is for steps that are not known in advance.
+func (o Options) openSpec(topology clusters.Topology) clusters.Spec {
+	return clusters.Spec{Topology: o.withVersions(topology), Events: o.Events, Scores: true, Reports: true, Background: true}
+}
+
+func (o Options) withVersions(topology clusters.Topology) clusters.Topology {
+	kyverno := func(settings *clusters.Kyverno) *clusters.Kyverno {
+		if settings == nil {
+			return nil
+		}
+		return &clusters.Kyverno{Version: cmp.Or(o.Versions.Kyverno, settings.Version), Config: settings.Config}
+	}
+	topology.Kubernetes.Version = cmp.Or(o.Versions.Kubernetes, topology.Kubernetes.Version)
+	topology.Karmada.Version = cmp.Or(o.Versions.Karmada, topology.Karmada.Version)
+	topology.Kyverno, topology.Members = kyverno(topology.Kyverno), slices.Clone(topology.Members)
+	for i, member := range topology.Members {
+		topology.Members[i].Kyverno = kyverno(member.Kyverno)
+	}
+	return topology
+}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/landfall/landfall/clusters"
+)
+
+// spareEnvironments is how many idle environments of other shapes survive the start of a new one.
+const spareEnvironments = 2
+
+// pool lends environments, each to one scenario at a time.
+type pool struct {
+	options Options
+
+	mu sync.Mutex
+	// idle has the most recently used last.
+	idle []*Environment
+}
+
+// take returns an environment that matches the spec, with no trace of earlier use.
+func (p *pool) take(ctx context.Context, spec clusters.Spec) (*Environment, error) {
+	env, surplus := p.claim(spec)
+	for _, old := range surplus {
+		_ = old.Close()
+	}
+	if env != nil {
+		if env.reset(ctx, spec) == nil {
+			return env, nil
+		}
+		// It broke between scenarios, so no verdict is affected, and a new one serves as well.
+		_ = env.Close()
+	}
+	return start(ctx, spec, p.options)
+}
+
+func (p *pool) claim(spec clusters.Spec) (fitting *Environment, surplus []*Environment) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, env := range slices.Backward(p.idle) {
+		if env.fleet.Fits(spec) {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			return env, nil
+		}
+	}
+	cut := max(0, len(p.idle)-spareEnvironments)
+	surplus, p.idle = p.idle[:cut:cut], p.idle[cut:]
+	return nil, surplus
+}
+
+func (p *pool) give(env *Environment) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, env)
+}
+
+// takeLast removes the environment that was used last, as it is. It returns nil if there is none.
+func (p *pool) takeLast() *Environment {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
+	last := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return last
+}
+
+func (p *pool) close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	problems := make([]error, len(p.idle))
+	var closing sync.WaitGroup
+	for i, env := range p.idle {
+		closing.Go(func() { problems[i] = env.Close() })
+	}
+	closing.Wait()
+	p.idle = nil
+	return errors.Join(problems...)
+}
