@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -77,6 +79,10 @@ func (c *checker) keys(mapping *yaml.Node) {
 		if key.Kind != yaml.ScalarNode {
 			c.fail(written, "a key must be text, not %s; render a template first, and quote a value that starts with {{", key.Describe())
 			continue
+		}
+		// Indentation pasted from a web page would silently move the key to another map.
+		if key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") {
+			c.fail(written, "the line is indented with non-breaking spaces; use plain ones")
 		}
 		if isMerge(written) {
 			c.merge(Node{Node: mapping.Content[i+1]}, lines)

@@ -5,6 +5,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -117,6 +118,15 @@ var (
 	parserError = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)|^found undefined tag`)
 )
 
+var traps = []struct {
+	pattern *regexp.Regexp
+	what    string
+}{
+	{regexp.MustCompile(`(?m)(:|^[ -]*)\x{a0}`), "a non-breaking space"},
+	{regexp.MustCompile(`(?m)^[ \t]*//`), "a // comment, which neither YAML nor JSON has"},
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence"},
+}
+
 func syntaxError(file string, text []byte, err error) Errors {
 	line, message := 0, err.Error()
 	if match := placedError.FindStringSubmatch(message); match != nil {
@@ -142,6 +152,12 @@ func syntaxError(file string, text []byte, err error) Errors {
 		message += "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
 	case parserError.MatchString(message):
 		line++
+	}
+	// These mislead the parser, which then stumbles on their line or on one soon after.
+	for _, trap := range traps {
+		if found := trap.pattern.FindIndex(text); found != nil && lineAt(found[0]) <= line {
+			message += fmt.Sprintf("; line %d has %s", lineAt(found[0]), trap.what)
+		}
 	}
 	return errorAt(file, max(line, 1), "not valid YAML: %s", message)
 }

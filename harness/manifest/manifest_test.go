@@ -116,6 +116,8 @@ func TestBadInput(t *testing.T) {
 		{deep(300, ""), `f:1: nested deeper`},
 		{deep(20000, ""), `f:1: nested deeper`},
 		{"a: &a " + deep(150, "") + "\nb: " + deep(150, "*a"), `f:2: nested deeper`},
+		{"a:\n\u00a0\u00a0b: 1", `f:2: the line is indented with non-breaking spaces`},
+		{"a:\u00a01\nb: 2", `f:2: not valid YAML: mapping values are not allowed in this context; line 1 has a non-breaking space`},
 		{"a:\n\tb: 1", `f:2: not valid YAML`},
 		{"a: 1\nb: 2\nc: [1, 2\nd: 4", `f:3: not valid YAML`},
 		{"a: 1\nb: caf\xe9 x", `f:2: not valid YAML: the text is not UTF-8`},

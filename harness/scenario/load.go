@@ -164,7 +164,7 @@ func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
 
 // decodeFile says only that a document is of another kind, rather than that each key is unknown.
 func (d *decoder) decodeFile(root manifest.Node, target reflect.Value, kind string) bool {
-	if written, ok := root.Field("kind"); ok && written.Value.Value != kind {
+	if written, ok := root.Field("kind"); ok && written.Value.Value != kind && written.Value.Value != "" {
 		d.errs.Addf(written.Key.Position(), "expected kind %s, found %q", kind, written.Value.Value)
 		return false
 	}
