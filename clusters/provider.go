@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -23,6 +24,8 @@ type Provider interface {
 // Spec is a topology, and the optional work that its user needs done.
 type Spec struct {
 	Topology Topology
+	// Added has, by cluster, the nodes that steps will add, for a provider that must plan for them.
+	Added map[string][]NodeGroup
 	// Scores asks for the scheduler's evidence whatever the size of the cluster. It comes free on
 	// a small one, and costs time in proportion to Pods times nodes.
 	Scores bool
@@ -74,6 +77,9 @@ type Cluster interface {
 	APIRevision() int64
 	// Existed reports whether the object was stored at any time since the last reset.
 	Existed(resource schema.GroupResource, namespace, name string) bool
+	// Objects returns the stored objects of a resource with no request, typed if client-go knows
+	// the kind and unstructured otherwise. They are shared, and must not be changed.
+	Objects(resource schema.GroupResource) []metav1.Object
 	// RuledOut asks the scheduler which nodes each of its filters rejects for each Pod, as the
 	// cluster is now. It disturbs nothing.
 	RuledOut(ctx context.Context, pods []*corev1.Pod) ([][]Exclusion, error)

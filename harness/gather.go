@@ -40,6 +40,9 @@ func (e *Environment) gather(ctx context.Context, step scenario.Step) error {
 			}
 		}
 	}
+	if err := e.gatherReports(ctx, step); err != nil {
+		return err
+	}
 	pending := judge.Needs(step).RuledOut
 	if !pending && !e.options.Thorough {
 		return nil

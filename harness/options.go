@@ -44,9 +44,15 @@ func (o Options) complete() (Options, error) {
 // specOf asks for no more than the scenario's steps will use.
 func (o Options) specOf(s *scenario.Scenario) clusters.Spec {
 	needs := judge.Needs(s.Steps...)
+	added := map[string][]clusters.NodeGroup{}
+	for _, step := range s.Steps {
+		if action, ok := step.Action.(scenario.AddNodes); ok {
+			added[step.Cluster] = append(added[step.Cluster], action.Nodes...)
+		}
+	}
 	return clusters.Spec{
-		Topology: o.withVersions(s.Topology), Events: o.Events,
-		Scores: needs.Placement || o.Thorough, Reports: needs.Reports,
+		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events,
+		Scores: needs.Placement || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
 	}
 }
 

@@ -121,7 +121,7 @@ func shapeOf(spec clusters.Spec) string {
 	for i, member := range topology.Members {
 		topology.Members[i] = clusters.Member{Name: member.Name, Kyverno: member.Kyverno}
 	}
-	spec.Scores = false
+	spec.Scores, spec.Added = false, nil
 	key, _ := json.Marshal(spec)
 	return string(key)
 }

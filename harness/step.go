@@ -104,7 +104,7 @@ func (e *Environment) see(ctx context.Context, step scenario.Step) error {
 		e.stopped[m.Name()] = len(seen.states[i].Stopped)
 	}
 	e.last = seen
-	return nil
+	return e.observeFleet(ctx, &seen.observation)
 }
 
 // verdicts gathers what the step's expectations need, judges them, and gathers what explains a failure.

@@ -17,6 +17,8 @@ type Addon interface {
 	Describe(versions *clusters.Versions)
 	// Fits reports whether Reset can make it match the spec.
 	Fits(spec clusters.Spec) bool
+	// Unwind is called before the clusters' objects are restored, to undo what is not in etcd.
+	Unwind(ctx context.Context) error
 	// Reset makes it match the spec. It is called once the clusters' objects have been restored
 	// to their baseline, and what it stores becomes part of the next.
 	Reset(ctx context.Context, spec clusters.Spec) error

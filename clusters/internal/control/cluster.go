@@ -128,6 +128,11 @@ func (c *Cluster) Existed(resource schema.GroupResource, namespace, name string)
 	return c.Journal.Existed(journal.ResourceOf(resource).Key(namespace, name))
 }
 
+// Objects implements [clusters.Cluster].
+func (c *Cluster) Objects(resource schema.GroupResource) []metav1.Object {
+	return sorted(journal.List[metav1.Object](c.Journal, journal.ResourceOf(resource)))
+}
+
 // RuledOut implements [clusters.Cluster].
 func (c *Cluster) RuledOut(ctx context.Context, pods []*corev1.Pod) ([][]clusters.Exclusion, error) {
 	if c.scheduler == nil {

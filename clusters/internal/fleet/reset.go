@@ -17,6 +17,9 @@ func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
 		return err
 	}
 	f.spec = spec
+	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Unwind(ctx) }); err != nil {
+		return err
+	}
 	// A controller can answer a removal with a write, so this goes on until a settled fleet has none.
 	for settled := false; ; settled = true {
 		undone, err := f.undo(ctx)
