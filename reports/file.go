@@ -21,6 +21,10 @@ func formatOf(path string) (format, error) {
 		return writeJUnit, nil
 	case ".json":
 		return writeJSON, nil
+	case ".md":
+		return writeMarkdown, nil
+	case ".html":
+		return writeHTML, nil
 	}
 	return nil, errors.New("the name must end in .xml (JUnit), .json, .md or .html")
 }

@@ -39,16 +39,21 @@ func ReadJSON(path string) (*result.Run, error) {
 }
 
 func decodeRun(data []byte) (*result.Run, error) {
-	// A field of the wrong type does not stop decoding, so the format is known even then.
-	var run result.Run
-	err := json.Unmarshal(data, &run)
-	switch {
-	case run.Format > result.FormatVersion:
-		return nil, fmt.Errorf("the report has format %d, but this Landfall reads only up to %d: upgrade Landfall", run.Format, result.FormatVersion)
+	// The format is read first, as a newer one need not fit these types.
+	var head struct {
+		Format int `json:"format"`
+	}
+	switch err := json.Unmarshal(data, &head); {
 	case err != nil:
 		return nil, fmt.Errorf("not a JSON report of Landfall's: %w", err)
-	case run.Format < 1:
+	case head.Format < 1:
 		return nil, errors.New(`not a JSON report of Landfall's: it has no "format"`)
+	case head.Format > result.FormatVersion:
+		return nil, fmt.Errorf("the report has format %d, but this Landfall reads only up to %d: upgrade Landfall", head.Format, result.FormatVersion)
+	}
+	var run result.Run
+	if err := json.Unmarshal(data, &run); err != nil {
+		return nil, err
 	}
 	return &run, nil
 }

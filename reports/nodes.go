@@ -76,6 +76,10 @@ func fold(head []string, rows []nodeRow, limit extent) *table {
 	if len(groups) > limit.rows {
 		groups = groupBy(rows, func(row nodeRow) string { return fmt.Sprintf("%q", row.outcome) })
 	}
+	if len(groups) > limit.rows {
+		// Half of the rows go to the nearest nodes, and half to the commonest outcomes.
+		slices.SortStableFunc(groups[limit.rows/2:], func(a, b group[string, nodeRow]) int { return cmp.Compare(len(b.items), len(a.items)) })
+	}
 	t := &table{Head: head}
 	left := len(rows)
 	for _, g := range groups[:min(len(groups), limit.rows)] {

@@ -100,19 +100,19 @@ func platformName(p result.Platform) string {
 
 // numbered splits worker-12 into "worker-" and 12. The number is -1 if there is none.
 func numbered(name string) (stem string, number int) {
-	digits := strings.TrimLeft(name[len(strings.TrimRight(name, "0123456789")):], "0")
-	number, err := strconv.Atoi(digits)
+	stem = strings.TrimRight(name, "0123456789")
+	number, err := strconv.Atoi(name[len(stem):])
 	if err != nil {
 		return name, -1
 	}
-	return name[:len(name)-len(digits)], number
+	return stem, number
 }
 
 // compareNames puts worker-2 before worker-10.
 func compareNames(a, b string) int {
 	stemA, numberA := numbered(a)
 	stemB, numberB := numbered(b)
-	return cmp.Or(cmp.Compare(stemA, stemB), cmp.Compare(numberA, numberB))
+	return cmp.Or(cmp.Compare(stemA, stemB), cmp.Compare(numberA, numberB), cmp.Compare(a, b))
 }
 
 // nodeNames lists nodes in at most limit entries, with a run written as worker-1..40.
@@ -122,8 +122,8 @@ func nodeNames(names []string, limit int) string {
 	next := 0
 	for next < len(names) && len(entries) < limit {
 		stem, first := numbered(names[next])
-		run := 1
-		for first >= 0 && next+run < len(names) && names[next+run] == stem+strconv.Itoa(first+run) {
+		run, digits := 1, len(names[next])-len(stem)
+		for first >= 0 && next+run < len(names) && names[next+run] == fmt.Sprintf("%s%0*d", stem, digits, first+run) {
 			run++
 		}
 		if run < 3 {
@@ -131,7 +131,7 @@ func nodeNames(names []string, limit int) string {
 			next++
 			continue
 		}
-		entries = append(entries, fmt.Sprintf("%s..%d", names[next], first+run-1))
+		entries = append(entries, fmt.Sprintf("%s..%0*d", names[next], digits, first+run-1))
 		next += run
 	}
 	list := strings.Join(entries, ", ")

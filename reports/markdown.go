@@ -1,0 +1,223 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/harness/result"
+)
+
+const (
+	// markdownLimit is in bytes, and leaves room under GitHub's 65,536 characters for a comment.
+	markdownLimit = 64000
+	// sectionReserve is kept for each later section, so that failures do not crowd out the rest.
+	sectionReserve = 3000
+	// valueLimit is the most columns of one value.
+	valueLimit = 2000
+)
+
+// section is a heading and the parts under it, each of which is shown or left out.
+type section struct {
+	title string
+	// noun names one part, to say what was cut.
+	noun   string
+	folded bool
+	parts  []block
+}
+
+func markdownSections(run *result.Run) []section {
+	versions := matrix(run)
+	inMatrix := len(versions) > 0
+	failures := section{title: "Failures", noun: "failure"}
+	radius := section{title: "Blast radius", noun: "blast radius table", folded: true}
+	index := &table{Head: []string{"Outcome", "Scenario", "Where", "What"}}
+	skipped := &table{Head: []string{"Scenario", "Why"}}
+	passed := &table{Head: []string{"Scenario", "Time"}}
+	for _, e := range entries(run) {
+		title, o := e.title(inMatrix), outcomeOf(e.Status)
+		at, why := headline(e.Scenario)
+		switch e.Status {
+		case result.Passed:
+			passed.add(cell{Text: title}, cell{Text: elapsed(e.Duration)})
+		case result.Skipped:
+			skipped.add(cell{Text: title}, cell{Text: why})
+		default:
+			index.add(cell{o.Word, o.Tone}, cell{Text: title}, cell{Text: at.String()}, cell{Text: why})
+			failures.parts = append(failures.parts, block{Title: title + ": " + o.Word, Children: trouble(e.Scenario)})
+		}
+		for _, b := range blastRadius(e.Scenario) {
+			b.Title = title + ": " + b.Title
+			radius.parts = append(radius.parts, b)
+		}
+	}
+	if len(index.Rows) == 1 {
+		index.Rows = nil
+	}
+	notes := &table{Head: []string{"Kind", "Where", "Message"}}
+	for _, r := range runRemarks(run) {
+		notes.add(cell{Text: r.kind}, cell{Text: r.source.String()}, cell{Text: r.message})
+	}
+	return only([]section{
+		{noun: "list of failures", parts: index.titled("", plain)},
+		failures,
+		{title: "Changes", noun: "changed workload", parts: diffBlocks(run.Diff, changedWorkload.sideBySide)},
+		{title: "Coverage", noun: "coverage table", parts: coverageGaps(run.Coverage)},
+		{noun: "version matrix", parts: versions},
+		{title: "Skipped", noun: "list of skipped scenarios", parts: skipped.titled("", plain)},
+		{title: "Notes", noun: "list of notes", parts: notes.titled("", plain)},
+		radius,
+		{title: "Coverage in full", noun: "coverage table", folded: true, parts: coverageDetail(run.Coverage)},
+		{title: "Passed", noun: "list of passes", folded: true, parts: passed.titled("", plain)},
+	}, func(s section) bool { return len(s.parts) > 0 })
+}
+
+func writeMarkdown(w io.Writer, run *result.Run) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "## %s Landfall: %s\n\n", marks[runTone(run)], summary(run))
+	out.WriteString(wrapped("On ", inline(strings.Join(platformsOf(run), "; ")), ".\n\n"))
+	var cut []string
+	sections := markdownSections(run)
+	for i, s := range sections {
+		room := markdownLimit - out.Len() - sectionReserve*(len(sections)-1-i)
+		if s.title == "" {
+			room = min(room, markdownLimit/4)
+		}
+		body, missing := fit(s.parts, room)
+		if missing > 0 {
+			cut = append(cut, count(missing, s.noun))
+		}
+		switch {
+		case body == "":
+		case s.folded:
+			fmt.Fprintf(&out, "<details><summary>%s</summary>\n\n%s</details>\n\n", s.title, body)
+		default:
+			out.WriteString(wrapped("### ", s.title, "\n\n") + body)
+		}
+	}
+	out.WriteString(wrapped("> Left out to fit a comment: ", strings.Join(cut, ", "), ". The HTML and JSON reports have everything.\n"))
+	_, err := io.WriteString(w, strings.TrimRight(out.String(), "\n")+"\n")
+	return err
+}
+
+// fit lays out parts in order while there is room, shortening the lists of one that is too long.
+func fit(parts []block, room int) (body string, missing int) {
+	var out strings.Builder
+	for i := range parts {
+		var m *markdown
+		for rows := 1024; m == nil || (m.Len() > room-out.Len() && rows >= 4); rows /= 2 {
+			m = &markdown{rows: rows}
+			m.block(&parts[i], 0)
+		}
+		if m.Len() > room-out.Len() {
+			return out.String(), len(parts) - i
+		}
+		out.WriteString(m.String())
+	}
+	return out.String(), 0
+}
+
+// markdown lays blocks out as GitHub-flavored Markdown.
+type markdown struct {
+	strings.Builder
+	// rows is the most entries of any one list or table.
+	rows int
+}
+
+var marks = map[tone]string{good: "✅", bad: "❌", warn: "⚠️"}
+
+func (m *markdown) block(b *block, depth int) {
+	if title := inline(join(": ", b.Source.String(), b.Title)); title != "" && depth == 0 {
+		m.WriteString("#### " + title + "\n\n")
+	} else {
+		m.WriteString(wrapped("<b>", title, "</b>\n\n"))
+	}
+	for _, f := range b.Facts[:min(m.rows, len(b.Facts))] {
+		fmt.Fprintf(m, "- %s: %s\n", f.Label, inline(f.Value))
+	}
+	if len(b.Facts) > 0 {
+		m.WriteString("\n")
+	}
+	m.cut(len(b.Facts), "line")
+	if b.Table != nil {
+		m.table(b.Table)
+	}
+	if len(b.Log) > 0 {
+		m.cut(len(b.Log), "earlier line")
+		log := strings.Join(each(b.Log[max(0, len(b.Log)-m.rows):], func(line string) string { return clip(visibleText(line), valueLimit) }), "\n")
+		fence := "``" + backticks(log)
+		fmt.Fprintf(m, "%stext\n%s\n%s\n\n", fence, log, fence)
+	}
+	for i := range min(m.rows, len(b.Children)) {
+		m.block(&b.Children[i], depth+1)
+	}
+	m.cut(len(b.Children), "part")
+}
+
+func (m *markdown) cut(total int, noun string) {
+	if total > m.rows {
+		fmt.Fprintf(m, "_%s left out to fit a comment._\n\n", count(total-m.rows, noun))
+	}
+}
+
+func (m *markdown) table(t *table) {
+	row := func(cells []string) {
+		m.WriteString("| " + strings.Join(each(cells, func(c string) string { return strings.ReplaceAll(c, "|", `\|`) }), " | ") + " |\n")
+	}
+	row(each(t.Head, inline))
+	row(slices.Repeat([]string{"---"}, len(t.Head)))
+	for _, cells := range t.Rows[:min(m.rows, len(t.Rows))] {
+		row(each(cells, func(c cell) string {
+			if c.Text == "" {
+				return ""
+			}
+			return join(" ", marks[c.Tone], inline(c.Text))
+		}))
+	}
+	m.WriteString("\n" + wrapped("_", t.Omitted, "_\n\n"))
+	m.cut(len(t.Rows), "row")
+}
+
+// active matches what Markdown or GitHub could make something of: markup, a link, a mention, an
+// issue number, an emoji or a formula.
+var active = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~@#$]|://|(?i)www\\.|gh-\\d|:[\\w+-]+:|mailto:|xmpp:")
+
+// inline writes text that stays text. An escape does not stop a mention or a link, and only a
+// code span does, so every run of words that has anything active in it goes in one.
+func inline(s string) string {
+	lines := visibleLines(clip(s, valueLimit))
+	for i, line := range lines {
+		var parts []string
+		for words := strings.Fields(line); len(words) > 0; {
+			n := slices.IndexFunc(words, func(word string) bool { return !active.MatchString(word) })
+			if n == 0 {
+				parts, words = append(parts, words[0]), words[1:]
+				continue
+			}
+			n = cmp.Or(max(n, 0), len(words))
+			parts, words = append(parts, codeSpan(strings.Join(words[:n], " "))), words[n:]
+		}
+		lines[i] = strings.Join(parts, " ")
+	}
+	return strings.Join(lines, "<br>")
+}
+
+func codeSpan(s string) string {
+	ticks := backticks(s)
+	if len(ticks) > 1 || strings.HasSuffix(s, `\`) {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+// backticks is a run of them longer than any in s.
+func backticks(s string) string {
+	longest := 0
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	return strings.Repeat("`", longest+1)
+}

@@ -1,0 +1,226 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/harness/result"
+)
+
+const (
+	// maxLenses bounds the workloads whose eligibility a picture holds, as each adds to every node.
+	maxLenses = 8
+	// maxDrawn is the most nodes of a cluster that are drawn one by one; past it, like ones fold.
+	maxDrawn = 24
+	// tilesInView is how many tiles of a zone show before the reader asks for the rest.
+	tilesInView = 12
+	hues        = 8
+)
+
+// picture is the state after one step, as the HTML report draws it.
+type picture struct {
+	// Lenses are the workloads through which the nodes can be seen. The first is shown.
+	Lenses   []chip
+	NoLens   int
+	Routes   []route
+	Clusters []clusterPicture
+}
+
+// chip stands for the Pods of a workload, which has the same hue all through a picture.
+type chip struct {
+	Name  string
+	Count int
+	Hue   int
+}
+
+// route is the way from a policy through an object to the members.
+type route struct {
+	Policy, Also, How, Message string
+	Object                     cell
+	Members                    []cell
+}
+
+type clusterPicture struct {
+	Name, About, Taints string
+	Down                bool
+	Zones               []zonePicture
+	Stalled             []block
+}
+
+type zonePicture struct {
+	Name        string
+	Nodes       int
+	Tiles, More []tile
+}
+
+// tile is one node, or several that are alike.
+type tile struct {
+	Name   string
+	Names  []string
+	Labels string
+	Taints string
+	Pods   []chip
+	// Verdicts has, for each lens, the node's standing for placed Pods and for Pending ones.
+	Verdicts [][]cell
+
+	rank rank
+}
+
+func pictureOf(step result.Step) *picture {
+	o := step.Observation
+	if o == nil {
+		return nil
+	}
+	workloads, labelKeys := byInterest(step)
+	hue := map[result.ObjectID]int{}
+	for i, id := range workloads {
+		hue[id] = i % hues
+	}
+	lenses := workloads[:min(len(workloads), maxLenses)]
+	p := &picture{
+		Lenses: each(lenses, func(id result.ObjectID) chip { return chip{Name: id.String(), Hue: hue[id]} }),
+		NoLens: len(workloads) - len(lenses),
+		Routes: routes(o),
+	}
+	for _, cluster := range pointers(o.Clusters) {
+		c := clusterPicture{Name: cluster.Name, Zones: zones(cluster, lenses, labelKeys, hue), Stalled: stalledPods(podsOf(cluster), brief)}
+		if m := cluster.Member; m != nil {
+			c.About, c.Taints, c.Down = join(" · ", location(m), pairs(m.Labels)), strings.Join(m.Taints, ", "), !m.Ready
+		}
+		if c.Name != "" || len(c.Zones)+len(c.Stalled) > 0 {
+			p.Clusters = append(p.Clusters, c)
+		}
+	}
+	if len(p.Routes)+len(p.Clusters) == 0 {
+		return nil
+	}
+	return p
+}
+
+// byInterest orders the workloads that have Pods: those of failed checks, those that do not run,
+// those of other checks, then the rest. It also gives the node labels that the checks mention.
+func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []string) {
+	const failing, stuck, checked = 3, 2, 1
+	podInterest, interest := map[result.PodID]int{}, map[result.ObjectID]int{}
+	for _, check := range step.Checks {
+		level := checked
+		if check.Failed() {
+			level = failing
+		}
+		for _, id := range check.Focus.Pods {
+			podInterest[id] = max(podInterest[id], level)
+		}
+		labelKeys = append(labelKeys, check.Focus.LabelKeys...)
+	}
+	for _, cluster := range pointers(step.Observation.Clusters) {
+		for _, pod := range podsOf(cluster) {
+			id := workloadOf(pod)
+			workloads = append(workloads, id)
+			interest[id] = max(interest[id], podInterest[result.PodID{Cluster: cluster.Name, Namespace: pod.Namespace, Name: pod.Name}])
+			if stalled(pod) {
+				interest[id] = max(interest[id], stuck)
+			}
+		}
+	}
+	workloads = distinct(workloads)
+	slices.SortStableFunc(workloads, func(a, b result.ObjectID) int { return cmp.Compare(interest[b], interest[a]) })
+	return workloads, labelKeys
+}
+
+func routes(o *result.Observation) []route {
+	var all []route
+	captured := map[result.ObjectID]bool{}
+	for _, c := range captures(o) {
+		captured[c.Object] = true
+		r := route{Policy: c.policy.String(), Also: refs(c.AlsoMatched), How: c.how(), Message: c.Message, Object: c.name()}
+		for _, held := range c.Copies {
+			var pods []*result.Pod
+			if cluster := o.Cluster(held.Cluster); cluster != nil {
+				pods = ownedBy(podsOf(cluster), c.Object)
+			}
+			r.Members = append(r.Members, cell{
+				join(": ", held.Cluster, cmp.Or(podStates(pods), share(c.Copies, held.Cluster))),
+				cmp.Or(warnIf(slices.ContainsFunc(pods, stalled)), good),
+			})
+		}
+		all = append(all, r)
+	}
+	for _, p := range o.Propagations {
+		if !captured[p.Object] && slices.Contains(workloadKinds, p.Object.Kind) {
+			all = append(all, route{Object: cell{Text: p.Object.String()}, Message: p.Message})
+		}
+	}
+	return all
+}
+
+func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string, hue map[result.ObjectID]int) []zonePicture {
+	var seen []*result.Pod
+	fared := each(lenses, func(id result.ObjectID) standings {
+		pods := only(podsOf(cluster), func(pod *result.Pod) bool { return workloadOf(pod) == id })
+		seen = append(seen, pods...)
+		return standingsOf(cluster.Nodes, pods)
+	})
+	keys := only(keysThatMatter(seen, labelKeys), func(key string) bool { return key != zoneLabel })
+	held := map[string][]*result.Pod{}
+	for _, pod := range podsOf(cluster) {
+		if pod.State != result.Finished {
+			held[pod.Node] = append(held[pod.Node], pod)
+		}
+	}
+	draw := func(node result.Node) tile {
+		t := tile{Names: []string{node.Name}, Taints: taintsOf(node), rank: unknown}
+		labels := map[string]string{}
+		for _, key := range keys {
+			if value, found := node.Labels[key]; found {
+				labels[key] = value
+			}
+		}
+		t.Labels = pairs(labels)
+		for _, g := range groupBy(held[node.Name], workloadOf) {
+			t.Pods = append(t.Pods, chip{g.key.Name, len(g.items), hue[g.key]})
+		}
+		for i, s := range fared {
+			placed, waiting := s.forPlaced(node.Name), s.forWaiting(node.Name)
+			if i == 0 {
+				t.rank = min(placed.rank, waiting.rank)
+			}
+			verdicts := []cell{placed.cell(), waiting.cell()}
+			if placed.text != "" && placed.text != waiting.text {
+				verdicts[1] = cell{wrapped("for the Pending: ", waiting.text, ""), bad}
+			}
+			t.Verdicts = append(t.Verdicts, distinct(only(verdicts, func(c cell) bool { return c.Text != "" })))
+		}
+		return t
+	}
+	nodes := slices.SortedFunc(slices.Values(cluster.Nodes), func(a, b result.Node) int {
+		return cmp.Or(compareNames(a.Labels[zoneLabel], b.Labels[zoneLabel]), compareNames(a.Name, b.Name))
+	})
+	var all []zonePicture
+	for _, zone := range groupBy(nodes, func(node result.Node) string { return node.Labels[zoneLabel] }) {
+		tiles := each(zone.items, draw)
+		inView := len(tiles)
+		if len(nodes) > maxDrawn {
+			tiles = foldTiles(tiles)
+			inView = min(len(tiles), tilesInView)
+		}
+		for i := range tiles {
+			tiles[i].Name = nodeNames(tiles[i].Names, brief.names)
+		}
+		all = append(all, zonePicture{zone.key, len(zone.items), tiles[:inView], tiles[inView:]})
+	}
+	return all
+}
+
+// foldTiles joins like tiles, and puts first those that came nearest to getting a Pod.
+func foldTiles(tiles []tile) []tile {
+	groups := groupBy(tiles, func(t tile) string { return fmt.Sprintf("%q%q%v%q", t.Labels, t.Taints, t.Pods, t.Verdicts) })
+	folded := each(groups, func(g group[string, tile]) tile {
+		t := g.items[0]
+		t.Names = each(g.items, func(like tile) string { return like.Names[0] })
+		return t
+	})
+	slices.SortStableFunc(folded, func(a, b tile) int { return cmp.Compare(a.rank, b.rank) })
+	return folded
+}
