@@ -56,6 +56,12 @@ func problem(s *result.Scenario) []block {
 }
 
 func failedCheck(step result.Step, check result.Check) block {
+	b := mismatches(step, check)
+	b.Children = append(b.Children, evidence(step.Observation, check)...)
+	return b
+}
+
+func mismatches(step result.Step, check result.Check) block {
 	b := block{Source: cmp.Or(check.Source, step.Source), Title: check.Subject, Tone: bad}
 	for _, m := range check.Mismatches {
 		field := mismatch(m)
@@ -63,9 +69,6 @@ func failedCheck(step result.Step, check result.Check) block {
 			field.Source = m.Source
 		}
 		b.Children = append(b.Children, field)
-	}
-	if step.Observation != nil {
-		b.Children = append(b.Children, evidence(step.Observation, check)...)
 	}
 	return b
 }
@@ -83,6 +86,9 @@ func mismatch(m result.Mismatch) block {
 
 // evidence follows the object of a check from its admission to its Pods.
 func evidence(o *result.Observation, check result.Check) []block {
+	if o == nil {
+		return nil
+	}
 	kind, _, _ := strings.Cut(check.Subject, ":")
 	focus := check.Focus
 	var blocks []block

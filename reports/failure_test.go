@@ -69,7 +69,7 @@ func TestATableSaysHowManyNodesItLeftOut(t *testing.T) {
 	for i := 10; i < 50; i++ {
 		placement.Scores = append(placement.Scores, score(fmt.Sprintf("worker-%d", i), 0, int64(90-i)))
 	}
-	contains(t, Failures(s), "worker-7 ", "worker-61..90 (30 nodes)  ssd", "and 24 more nodes")
+	contains(t, Failures(s), "worker-7 ", "spot:NoSchedule", "and 24 more nodes")
 }
 
 func TestNodeNames(t *testing.T) {

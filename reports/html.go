@@ -53,7 +53,7 @@ type filter struct {
 
 type panel struct {
 	Title string
-	// Meter is a percentage to draw as a bar.
+	// Meter is drawn as a bar.
 	Meter          *result.Coverage
 	Blocks, Folded []block
 }
@@ -67,11 +67,11 @@ type scenarioView struct {
 }
 
 type stepView struct {
-	Title, Tally string
-	Tone         tone
-	Open         bool
-	Failed, Held []block
-	Picture      *picture
+	Title, Tally           string
+	Tone                   tone
+	Open                   bool
+	Failed, Evidence, Held []block
+	Picture                *picture
 }
 
 func writeHTML(w io.Writer, run *result.Run) error {
@@ -82,7 +82,7 @@ func writeHTML(w io.Writer, run *result.Run) error {
 	versions := matrix(run)
 	p := page{
 		Summary: summary(run),
-		About: join(" · ", strings.Join(platformsOf(run), "; "), run.Started.UTC().Format("2006-01-02 15:04 UTC"),
+		About: join(" · ", versionsOf(run), run.Started.UTC().Format("2006-01-02 15:04 UTC"),
 			wrapped("Landfall ", run.Landfall, "")),
 		Tone: runTone(run),
 		Panels: only([]panel{
@@ -126,13 +126,19 @@ func viewOf(e entry, inMatrix bool) scenarioView {
 	}
 	failed := slices.ContainsFunc(e.Steps, result.Step.Failed)
 	for i, step := range e.Steps {
-		s := stepView{Title: stepTitle(i, step), Failed: failedChecks(step), Held: heldChecks(step), Picture: pictureOf(step)}
+		s := stepView{Title: stepTitle(i, step), Held: heldChecks(step), Picture: pictureOf(step)}
+		for _, check := range only(step.Checks, result.Check.Failed) {
+			s.Failed = append(s.Failed, mismatches(step, check))
+			if blocks := evidence(step.Observation, check); len(blocks) > 0 {
+				s.Evidence = append(s.Evidence, block{Title: "Behind " + check.Subject, Tone: faint, Children: blocks})
+			}
+		}
 		s.Tally = join(", ", tally(len(s.Failed), "failed"), tally(len(s.Held), "held"), tally(len(step.Checks)-len(s.Failed)-len(s.Held), "skipped"))
 		s.Open = step.Failed() || (!failed && i == len(e.Steps)-1)
 		if step.Failed() {
 			s.Tone = bad
 		} else if step.Observation != nil {
-			s.Held = append(s.Held, each(only(step.Observation.Requests, remarkable), admission)...)
+			s.Evidence = each(only(step.Observation.Requests, remarkable), admission)
 		}
 		view.Steps = append(view.Steps, s)
 	}

@@ -77,7 +77,7 @@ func narrowScreen(b *browser) {
 func aThousandNodes(b *browser) {
 	b.open(runOf(largeScenario(1000), byRack(largeScenario(1000))))
 	b.expect(`seen("#scenario-1 .tile b")`, "worker-7,worker-1,worker-2..6, worker-8..334 (332 nodes),worker-335..667 (333 nodes),worker-668..1000 (333 nodes)")
-	b.expect(`seen("#scenario-2 .tile").length`, "36")
+	b.expect(`seen("#scenario-2 .tile").length`, "18")
 	b.expect(fitsTheWindow, "true")
 	b.screenshot("large")
 	b.press(strings.Split("/worker-600", "")...)

@@ -78,7 +78,7 @@ func markdownSections(run *result.Run) []section {
 func writeMarkdown(w io.Writer, run *result.Run) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s Landfall: %s\n\n", marks[runTone(run)], summary(run))
-	out.WriteString(wrapped("On ", inline(strings.Join(platformsOf(run), "; ")), ".\n\n"))
+	out.WriteString(wrapped("On ", inline(versionsOf(run)), ".\n\n"))
 	var cut []string
 	sections := markdownSections(run)
 	for i, s := range sections {

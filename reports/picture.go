@@ -15,7 +15,7 @@ const (
 	// maxDrawn is the most nodes of a cluster that are drawn one by one; past it, like ones fold.
 	maxDrawn = 24
 	// tilesInView is how many tiles of a zone show before the reader asks for the rest.
-	tilesInView = 12
+	tilesInView = 6
 	hues        = 8
 )
 

@@ -28,9 +28,14 @@ type standing struct {
 	// gap orders standings of one rank.
 	gap  int64
 	text string
+	// lucky marks a node that was chosen in a tie.
+	lucky bool
 }
 
 func (s standing) cell() cell {
+	if s.lucky {
+		return cell{s.text, warn}
+	}
 	return cell{s.text, map[rank]tone{chosen: good, tied: warn, ruledOut: bad}[s.rank]}
 }
 
@@ -129,7 +134,7 @@ func contenders(pod *result.Pod) map[string]standing {
 		rest = standing{rank: outscored, gap: unscored, text: "outscored"}
 	}
 	if len(p.Tied) > 0 {
-		winner = standing{rank: chosen, text: winner.text + " in a tie"}
+		winner = standing{rank: chosen, text: winner.text + " in a tie", lucky: true}
 	}
 	all := make(map[string]standing, len(p.Eligible))
 	for _, node := range p.Eligible {
@@ -137,7 +142,7 @@ func contenders(pod *result.Pod) map[string]standing {
 	}
 	for _, score := range p.Scores {
 		if gap := p.Scores[0].Total - score.Total; gap > 0 {
-			all[score.Node] = standing{outscored, gap, fmt.Sprintf("outscored by %d%s", gap, wrapped(" (", lostOn(topScore(pod), score), ")"))}
+			all[score.Node] = standing{rank: outscored, gap: gap, text: fmt.Sprintf("outscored by %d%s", gap, wrapped(" (", lostOn(topScore(pod), score), ")"))}
 		}
 	}
 	for _, node := range p.Tied {

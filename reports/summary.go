@@ -61,9 +61,19 @@ func runTone(run *result.Run) tone {
 	return bad
 }
 
-func platformsOf(run *result.Run) []string {
-	names := each(pointers(run.Scenarios), func(s *result.Scenario) string { return platformName(s.Platform) })
-	return slices.Sorted(slices.Values(only(distinct(names), func(name string) bool { return name != "" })))
+// versionsOf names each version of each component that a run used, once.
+func versionsOf(run *result.Run) string {
+	used := func(field func(result.Platform) string) string {
+		values := distinct(each(pointers(run.Scenarios), func(s *result.Scenario) string { return field(s.Platform) }))
+		slices.SortFunc(values, compareVersions)
+		return join(" and ", values...)
+	}
+	return platformName(result.Platform{
+		Provider:   used(func(p result.Platform) string { return p.Provider }),
+		Kubernetes: used(func(p result.Platform) string { return p.Kubernetes }),
+		Kyverno:    used(func(p result.Platform) string { return p.Kyverno }),
+		Karmada:    used(func(p result.Platform) string { return p.Karmada }),
+	})
 }
 
 // entry is the executions of one scenario on one platform that ended alike.

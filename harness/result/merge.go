@@ -11,7 +11,7 @@ import (
 
 // Merge joins the shards of one suite into one run, and fails if one is missing, repeated or of
 // another suite. Runs that were not sharded, such as one for each version, merge too. The result
-// is the same in whatever order they are given, and lasts as long as the longest of them.
+// has its scenarios in order of name, and lasts as long as the longest of the runs.
 func Merge(runs []*Run) (*Run, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("there are no results to merge")
@@ -42,13 +42,30 @@ func Merge(runs []*Run) (*Run, error) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(merged.Scenarios, compareExecutions)
-	for i := 1; i < len(merged.Scenarios); i++ {
-		if compareExecutions(merged.Scenarios[i-1], merged.Scenarios[i]) == 0 {
-			return nil, fmt.Errorf("scenario %q is in the results twice, on the same versions", merged.Scenarios[i].Name)
+	slices.SortStableFunc(merged.Scenarios, compareExecutions)
+	return merged, nil
+}
+
+// checkOverlap finds a whole run that is given twice, which has no shard number to betray it.
+func checkOverlap(runs []*Run) error {
+	type execution struct {
+		name     string
+		platform Platform
+	}
+	owner := map[execution]int{}
+	for i, run := range runs {
+		for _, s := range run.Scenarios {
+			if s.Status != Passed && s.Status != Failed {
+				continue // Its platform may never have been resolved.
+			}
+			key := execution{s.Name, s.Platform}
+			if other, seen := owner[key]; seen && other != i {
+				return fmt.Errorf("scenario %q is in two of the results, on the same versions", s.Name)
+			}
+			owner[key] = i
 		}
 	}
-	return merged, nil
+	return nil
 }
 
 func compareExecutions(a, b Scenario) int {
@@ -81,7 +98,10 @@ func checkShards(runs []*Run) error {
 			seen[shard.Index] = true
 		}
 	}
-	if first == nil || len(seen) == first.Total {
+	if first == nil {
+		return checkOverlap(runs)
+	}
+	if len(seen) == first.Total {
 		return nil
 	}
 	const named = 20

@@ -60,7 +60,7 @@ func TestMergeRefuses(t *testing.T) {
 		"2/3 is of another":      {shard(1, 2), shard(2, 3)},
 		"no shard 3/2":           {shard(1, 2), shard(3, 2)},
 		"not a shard":            {shard(1, 1), {}},
-		`"a" is in the results`:  {shard(1, 2, "a"), shard(2, 2, "a")},
+		"in two of the results":  {runWith(Passed), runWith(Passed)},
 		"two versions":           {{Landfall: "1"}, {Landfall: "2"}},
 		"different commands":     {{}, {Diff: &Diff{}}},
 		"different sides":        {{Diff: &Diff{}}, {Diff: &Diff{To: Side{Revision: "abc"}}}},
