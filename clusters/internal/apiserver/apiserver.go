@@ -2,9 +2,12 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 
 	"google.golang.org/grpc/credentials/insecure"
@@ -46,32 +49,43 @@ func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd compon
 	if err != nil {
 		return nil, err
 	}
+	// The API server reads its token file before it dials etcd. With a pipe for that file, it can
+	// load beside etcd and still find the seed in place.
+	tokens, release, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _, _ = tokens.Close(), release.Close() }()
 	s := &Server{seed: seedOf(run, plan)}
+	if err := s.launch(run, plan, tokens); err != nil {
+		return nil, err
+	}
 	if s.Journal, err = journal.Open(ctx, "unix://"+run.Group.Path(socketName(plan.Name)), insecure.NewCredentials(), run.Changed); err != nil {
 		return nil, err
 	}
-	if err := s.start(ctx, run, plan); err != nil {
+	writes := s.seed.load()
+	s.seeded = len(writes) > 0
+	if err = cmp.Or(s.Journal.Write(ctx, writes...), control.PlantCanaries(ctx, s.Journal)); err == nil {
+		_, err = fmt.Fprintf(release, "%s,%s,\n", s.Admin.BearerToken, adminName)
+	}
+	if err != nil {
 		_ = s.Journal.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, run *control.Run, plan control.Plan) error {
-	writes := s.seed.load()
-	s.seeded = len(writes) > 0
-	if err := s.Journal.Write(ctx, writes...); err != nil {
-		return err
-	}
-	if err := control.PlantCanaries(ctx, s.Journal); err != nil {
-		return err
-	}
+const adminName = "kubernetes-admin"
+
+func (s *Server) launch(run *control.Run, plan control.Plan, tokens *os.File) error {
 	port, err := run.Group.Port()
 	if err != nil {
 		return err
 	}
-	if s.Admin, err = run.Authority.RESTConfig("https://"+net.JoinHostPort(process.Loopback, strconv.Itoa(port)), "kubernetes-admin"); err != nil {
-		return err
+	// A token, since a client certificate is verified again on every request.
+	s.Admin = &rest.Config{
+		Host: "https://" + net.JoinHostPort(process.Loopback, strconv.Itoa(port)), BearerToken: rand.Text(),
+		TLSClientConfig: rest.TLSClientConfig{CAData: run.Authority.Cert}, QPS: -1, DisableCompression: true,
 	}
 	args := append(run.ServingArgs(port),
 		"--etcd-servers="+EtcdURL(plan.Name), "--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
@@ -80,12 +94,14 @@ func (s *Server) start(ctx context.Context, run *control.Run, plan control.Plan)
 		"--service-cluster-ip-range=10.96.0.0/16", "--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none",
 		"--allow-privileged", "--profiling=false", "--enable-priority-and-fairness=false",
 		"--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
-		// Callers need the run's certificate. Past that, a step's user needs no role that a policy could see.
-		"--anonymous-auth=false", "--authorization-mode=AlwaysAllow",
+		// Callers need the run's credentials. Past that, a step's user needs no role that a policy could see.
+		"--token-auth-file=/dev/stdin", "--anonymous-auth=false", "--authorization-mode=AlwaysAllow",
 		// Filling the caches is most of a start, and reads from etcd are never stale.
 		"--watch-cache=false",
 	)
-	_, err = run.Group.Start(run.Command(plan, components.KubeAPIServer, append(args, plan.APIServerArgs...)...))
+	command := run.Command(plan, components.KubeAPIServer, append(args, plan.APIServerArgs...)...)
+	command.Stdin = tokens
+	_, err = run.Group.Start(command)
 	return err
 }
 

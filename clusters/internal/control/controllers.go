@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,12 +29,19 @@ const (
 	workloadControllers = hubControllers + ",serviceaccount,resourcequota,deployment,replicaset,replicationcontroller," +
 		"statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,persistentvolume-binder," +
 		"pvc-protection,pv-protection,ephemeral-volume,resource-claim-controller"
-	// Settling reads the metrics at least twice a step, and these are most of their bulk.
-	unusedMetrics = "workqueue_queue_duration_seconds,rest_client_request_duration_seconds,rest_client_request_size_bytes," +
-		"rest_client_response_size_bytes,rest_client_rate_limiter_duration_seconds,kubernetes_feature_enabled," +
-		"workqueue_longest_running_processor_seconds,workqueue_unfinished_work_seconds,workqueue_retries_total,workqueue_depth," +
-		"informer_processing_latency_seconds,informer_queued_items,informer_store_resource_version"
 )
+
+// Settling reads the metrics twice a step, and these labels are most of their bulk. The metrics
+// cannot be turned off, but a label with no allowed value collapses into one series.
+var unusedLabels = map[string][]string{
+	"informer_processing_latency_seconds":  {"group", "version", "resource"},
+	"informer_queued_items":                {"group", "version", "resource"},
+	"informer_store_resource_version":      {"group", "version", "resource"},
+	"kubernetes_feature_enabled":           {"name"},
+	"rest_client_request_duration_seconds": {"verb"},
+	"rest_client_request_size_bytes":       {"verb"},
+	"rest_client_response_size_bytes":      {"verb"},
+}
 
 // controllers is a running kube-controller-manager.
 type controllers struct {
@@ -41,7 +49,8 @@ type controllers struct {
 	cluster *Cluster
 	queues  Queues
 	// prodded is the journal's place when refused and waiting objects were last tried again.
-	prodded int64
+	prodded   int64
+	resetting atomic.Bool
 
 	mu       sync.Mutex
 	refusals map[types.UID]string
@@ -65,6 +74,7 @@ func startControllers(c *Cluster) (*controllers, error) {
 	if err != nil {
 		return nil, err
 	}
+	metrics.NextProtos = []string{"http/1.1"}
 	k.queues = Queues{Component: k.name, URL: metrics.Host + "/metrics"}
 	if k.queues.Client, err = rest.HTTPClientFor(metrics); err != nil {
 		return nil, err
@@ -73,9 +83,15 @@ func startControllers(c *Cluster) (*controllers, error) {
 	if c.Plan.Hub {
 		enabled = hubControllers
 	}
-	_, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(c.Run.ServingArgs(port),
+	args := c.Run.ServingArgs(port)
+	for metric, labels := range unusedLabels {
+		for _, label := range labels {
+			args = append(args, fmt.Sprintf("--allow-metric-labels=%s,%s=none", metric, label))
+		}
+	}
+	_, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
 		"--kubeconfig="+kubeconfig, "--controllers="+enabled, "--leader-elect=false", "--profiling=false",
-		"--kube-api-qps=-1", "--authorization-always-allow-paths=", "--disabled-metrics="+unusedMetrics,
+		"--kube-api-qps=-1", "--authorization-always-allow-paths=",
 		"--flex-volume-plugin-dir="+c.Run.Group.Path("flex"),
 		// Nodes send no heartbeats, and must never be taken for lost.
 		"--node-monitor-period=8760h", "--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
@@ -102,6 +118,11 @@ func (k *controllers) noteRefusals(next http.Handler) http.Handler {
 			return
 		}
 		object, answer := gateway.Peek(r), &gateway.Answer{ResponseWriter: w}
+		if object != nil && k.resetting.Load() && metav1.GetControllerOfNoCopy(object) != nil {
+			// A controller that hears of its Pods' removal before its own would replace them.
+			http.Error(w, "the cluster is being reset", http.StatusGone)
+			return
+		}
 		next.ServeHTTP(answer, r)
 		if object == nil || !answer.Refused() {
 			return
@@ -158,6 +179,7 @@ func (k *controllers) forget() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	clear(k.refusals)
+	k.resetting.Store(false)
 }
 
 // refresh wakes the controllers that would otherwise sit out a backoff or a resync period: those

@@ -98,6 +98,7 @@ func (c *Cluster) Undo(ctx context.Context) (bool, error) {
 	if err := c.Journal.Sync(ctx); err != nil {
 		return false, err
 	}
+	c.controllers.resetting.Store(true)
 	writes := slices.DeleteFunc(c.Journal.Undo(), func(write journal.Write) bool { return write.Resource() == journal.Nodes })
 	return len(writes) > 0, c.Journal.Write(ctx, writes...)
 }

@@ -20,25 +20,24 @@ func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Unwind(ctx) }); err != nil {
 		return err
 	}
-	// A controller can answer a removal with a write, so this goes on until a settled fleet has none.
-	for settled := false; ; settled = true {
-		undone, err := f.undo(ctx)
-		if err != nil {
-			return err
-		}
-		if settled && !undone {
-			break
-		}
-		if _, err := f.Settle(ctx, clusters.SettleOptions{}); err != nil {
-			return err
-		}
+	if _, err := f.undo(ctx); err != nil {
+		return err
 	}
-	before := f.activity()
 	for i, cluster := range f.clusters {
 		if err := cluster.Replan(ctx, plans[i]); err != nil {
 			return err
 		}
 	}
+	// A controller can answer a removal with a write, so this goes on until a settled fleet has none.
+	for undone := true; undone; {
+		if _, err := f.Settle(ctx, clusters.SettleOptions{}); err != nil {
+			return err
+		}
+		if undone, err = f.undo(ctx); err != nil {
+			return err
+		}
+	}
+	before := f.activity()
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Reset(ctx, spec) }); err != nil {
 		return err
 	}

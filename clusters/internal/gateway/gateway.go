@@ -179,6 +179,7 @@ func (g *Gateway) forward(client Client) http.Handler {
 		ErrorLog:   g.server.ErrorLog,
 		Rewrite: func(proxied *httputil.ProxyRequest) {
 			proxied.SetURL(g.upstream)
+			proxied.Out.Header.Del("Authorization")
 			if client.Identity != nil {
 				user, groups := client.Identity(proxied.In)
 				proxied.Out.Header.Set("Impersonate-User", user)

@@ -29,6 +29,8 @@ type Command struct {
 	Args    []string
 	// Env is added to a bare environment: the user's proxies and kubeconfig are not passed on.
 	Env []string
+	// Stdin, if set, is a file for the program to read.
+	Stdin *os.File
 	// Read, if set, sees each line of output, and says whether the line is worth keeping for an
 	// error message. The line is valid only during the call.
 	Read func(line []byte) (keep bool)
@@ -59,9 +61,12 @@ func (g *Group) Start(command Command) (*Process, error) {
 	}
 	cmd := exec.Command(command.Program, command.Args...)
 	cmd.Dir = g.folder.path
-	// These programs allocate fast and live briefly: collecting less often halves their start.
-	cmd.Env = append([]string{"HOME=" + g.folder.path, "TMPDIR=" + g.folder.path, "GOGC=300"}, command.Env...)
+	// These programs allocate fast and live briefly: collecting less often shortens their start.
+	cmd.Env = append([]string{"HOME=" + g.folder.path, "TMPDIR=" + g.folder.path, "GOGC=200"}, command.Env...)
 	cmd.Stdout, cmd.Stderr = sink, sink
+	if command.Stdin != nil {
+		cmd.Stdin = command.Stdin
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watchdog.Process.Pid}
 	err = cmd.Start()
 	_ = sink.Close()
