@@ -46,6 +46,9 @@ type RunOptions struct {
 	Brief bool
 	// Keep spares the clusters of the first scenario that fails from reuse; see [Runner.Kept].
 	Keep bool
+	// Skip, if set, is asked about each scenario when its turn comes, from any goroutine. One that
+	// it passes over is [result.Skipped], and neither Started nor Finished hears of it.
+	Skip func(*scenario.Scenario) bool
 	// Started and Finished, if set, hear of each scenario, from any goroutine.
 	Started  func(name string)
 	Finished func(result.Scenario)
@@ -133,6 +136,10 @@ func (r *Runner) runJob(ctx context.Context, j job, options RunOptions) result.S
 	}
 	if ctx.Err() != nil {
 		outcome.Status, outcome.Problem = Classify(context.Canceled)
+		return outcome
+	}
+	if options.Skip != nil && options.Skip(s) {
+		outcome.Status = result.Skipped
 		return outcome
 	}
 	if options.Started != nil {

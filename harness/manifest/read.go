@@ -51,7 +51,7 @@ func readFolder(folder string) (Set, error) {
 		case entry.IsDir():
 			message := fmt.Sprintf("skipped the subfolder %s; name it to apply it", at.File)
 			set.Notes = append(set.Notes, result.Note{Message: message, Source: result.Position{File: folder}})
-		case isManifest(entry.Name()):
+		case IsManifest(entry.Name()):
 			inner, err := Read(at.File)
 			errs.Add(at, err)
 			set.Append(inner)
@@ -60,7 +60,8 @@ func readFolder(folder string) (Set, error) {
 	return set, errs.Err()
 }
 
-func isManifest(path string) bool {
+// IsManifest reports whether a file of this name is read from a folder.
+func IsManifest(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 

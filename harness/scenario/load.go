@@ -31,22 +31,21 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	search := finder{seen: map[string]bool{}}
-	for _, path := range paths {
-		search.visit(filepath.Clean(path), true)
-	}
-	errs := search.errs
-	if len(search.files) == 0 && len(errs) == 0 {
+	search, err := Find(paths, IsScenarioFile)
+	var errs Errors
+	errs.Add(result.Position{}, err)
+	if len(search.Files) == 0 && len(errs) == 0 {
 		errs.Addf(result.Position{}, "no scenario found in %s; a folder is searched for *.scenario.yaml and *.scenario.yml", strings.Join(paths, ", "))
 	}
 
 	l := newLoader(options)
-	found, problems := make([][]*Scenario, len(search.files)), make([]Errors, len(search.files))
+	found, problems := make([][]*Scenario, len(search.Files)), make([]Errors, len(search.Files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range search.files {
+	for i, file := range search.Files {
 		group.Go(func() error {
-			found[i], problems[i] = l.readScenarios(file)
+			roots, err := manifest.ReadFile(file)
+			found[i], problems[i] = l.readScenarios(file, roots, err)
 			return nil
 		})
 	}
@@ -68,15 +67,43 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	return scenarios, nil
 }
 
-// finder lists scenario files, each once however it is reached.
+// Parse reads scenarios from data as if it were the file at path. Any error is of type [Errors].
+func Parse(path string, data []byte, options Options) ([]*Scenario, error) {
+	roots, err := manifest.Parse(path, data)
+	scenarios, errs := newLoader(options).readScenarios(path, roots, err)
+	if len(errs) > 0 {
+		return nil, errs.Err()
+	}
+	return scenarios, nil
+}
+
+// IsScenarioFile reports whether [Load] takes a file of this name from a folder.
+func IsScenarioFile(path string) bool {
+	return strings.HasSuffix(path, ".scenario.yaml") || strings.HasSuffix(path, ".scenario.yml")
+}
+
+// Found is the files of a search, each once however it is reached, and the folders searched.
+type Found struct{ Files, Folders []string }
+
+// Find lists the files that are named outright, and the wanted ones in and below the folders.
+// Any error is of type [Errors], and comes with all that could be read.
+func Find(paths []string, wanted func(path string) bool) (Found, error) {
+	search := finder{wanted: wanted, seen: map[string]bool{}}
+	for _, path := range paths {
+		search.visit(filepath.Clean(path), true)
+	}
+	return search.Found, search.errs.Err()
+}
+
 type finder struct {
-	files []string
-	seen  map[string]bool
-	errs  Errors
+	Found
+	wanted func(path string) bool
+	seen   map[string]bool
+	errs   Errors
 }
 
 func (f *finder) visit(path string, named bool) {
-	wanted := named || strings.HasSuffix(path, ".scenario.yaml") || strings.HasSuffix(path, ".scenario.yml")
+	wanted := named || f.wanted(path)
 	info, err := os.Stat(path)
 	if err != nil && wanted {
 		f.errs.Add(result.Position{}, err)
@@ -93,9 +120,10 @@ func (f *finder) visit(path string, named bool) {
 	}
 	f.seen[identity] = true
 	if !info.IsDir() {
-		f.files = append(f.files, path)
+		f.Files = append(f.Files, path)
 		return
 	}
+	f.Folders = append(f.Folders, path)
 	entries, err := os.ReadDir(path)
 	f.errs.Add(result.Position{}, err)
 	for _, entry := range entries {
@@ -124,9 +152,8 @@ func (o *once[T]) get(path string, read func(string) (T, error)) (T, error) {
 	return first.(func() (T, error))()
 }
 
-func (l *loader) readScenarios(path string) ([]*Scenario, Errors) {
+func (l *loader) readScenarios(path string, roots []manifest.Node, err error) ([]*Scenario, Errors) {
 	var errs Errors
-	roots, err := manifest.ReadFile(path)
 	errs.Add(result.Position{}, err)
 	if err == nil && len(roots) == 0 {
 		errs.Addf(result.Position{File: path, Line: 1}, "the file holds no scenario")
