@@ -42,6 +42,10 @@ type RunOptions struct {
 	Repeat int
 	// PastFailures goes on to the next step after one has failed.
 	PastFailures bool
+	// PastBadInput turns bad input that only the clusters reveal into a failed check of the field
+	// [result.InputField], and observes the step all the same. On one side of a comparison, an
+	// object that a step names may never have come to exist.
+	PastBadInput bool
 	// Brief leaves the nodes and Pods of steps that held out of the results.
 	Brief bool
 	// Keep spares the clusters of the first scenario that fails from reuse; see [Runner.Kept].
@@ -171,6 +175,9 @@ func (r *Runner) runJob(ctx context.Context, j job, options RunOptions) result.S
 func runSteps(ctx context.Context, env *Environment, steps []scenario.Step, options RunOptions, outcome *result.Scenario) error {
 	for _, step := range steps {
 		taken, err := env.Step(ctx, step)
+		if input, ok := errors.AsType[*InputError](err); ok && options.PastBadInput {
+			taken, err = observeAnyway(ctx, env, taken, input)
+		}
 		if taken.Failed() {
 			outcome.Status = result.Failed
 		} else if options.Brief && taken.Observation != nil {
@@ -182,6 +189,18 @@ func runSteps(ctx context.Context, env *Environment, steps []scenario.Step, opti
 		}
 	}
 	return nil
+}
+
+func observeAnyway(ctx context.Context, env *Environment, taken result.Step, input *InputError) (result.Step, error) {
+	taken.Checks = append(taken.Checks, result.Check{Subject: taken.Action, Source: input.Source, Mismatches: []result.Mismatch{
+		{Field: result.InputField, Source: input.Source, Expected: "a step that can be taken", Actual: input.Message},
+	}})
+	if taken.Observation != nil {
+		return taken, nil
+	}
+	idle, err := env.Step(ctx, scenario.Step{Source: taken.Source})
+	taken.Observation = idle.Observation
+	return taken, err
 }
 
 // release never reuses clusters that broke or were left in mid-step.
