@@ -75,7 +75,7 @@ func startControllers(c *Cluster) (*controllers, error) {
 		return nil, err
 	}
 	metrics.NextProtos = []string{"http/1.1"}
-	k.queues = Queues{Component: k.name, URL: metrics.Host + "/metrics"}
+	k.queues = Queues{Component: k.name, URL: metrics.Host + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds"}
 	if k.queues.Client, err = rest.HTTPClientFor(metrics); err != nil {
 		return nil, err
 	}
