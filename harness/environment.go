@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/internal/api"
+	"github.com/landfall/landfall/harness/internal/observe"
 	"github.com/landfall/landfall/harness/internal/redact"
 	"github.com/landfall/landfall/harness/result"
 )
@@ -35,8 +36,8 @@ type history struct {
 	secrets  redact.Secrets
 	// sent has every object that a step named in a request, by cluster, even if it was refused.
 	sent map[string]map[result.ObjectID]bool
-	// stopped counts, by cluster, the Pods that were stopped before the present step.
-	stopped map[string]int
+	// observed has an entry for each member, in order.
+	observed []observe.History
 	// last is the latest step, with what was seen after it.
 	last *sighting
 }
@@ -72,7 +73,7 @@ func start(ctx context.Context, spec clusters.Spec, options Options) (*Environme
 }
 
 func (e *Environment) forget(topology clusters.Topology) {
-	e.history = history{topology: topology, sent: map[string]map[result.ObjectID]bool{}, stopped: map[string]int{}}
+	e.history = history{topology: topology, sent: map[string]map[result.ObjectID]bool{}, observed: make([]observe.History, len(e.members))}
 	for _, m := range e.members {
 		m.client.Forget()
 		e.sent[m.Name()] = map[result.ObjectID]bool{}

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/internal/observe"
 	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
@@ -100,8 +99,11 @@ func (e *Environment) see(ctx context.Context, step scenario.Step) error {
 		return err
 	}
 	for i, m := range e.members {
-		seen.observation.Clusters = append(seen.observation.Clusters, observe.Cluster(m.Name(), seen.states[i], e.stopped[m.Name()]))
-		e.stopped[m.Name()] = len(seen.states[i].Stopped)
+		var drained string
+		if drain := seen.observation.Drain; drain != nil && drain.Cluster == m.Name() && len(drain.Blocked) == 0 {
+			drained = drain.Node
+		}
+		seen.observation.Clusters = append(seen.observation.Clusters, e.observed[i].Cluster(m.Name(), seen.states[i], drained))
 	}
 	e.last = seen
 	return e.observeFleet(ctx, &seen.observation)

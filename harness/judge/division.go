@@ -31,6 +31,8 @@ type claim struct {
 	cellHolds func(cell int, n tally) bool
 	domains   *scenario.Count
 	maxSkew   *int
+	// by is the label whose values are the cells, for a spread.
+	by string
 }
 
 // division is a partition of nodes into cells, the Pods in each, and a claim about them. Every
@@ -143,7 +145,7 @@ func (d *division) spreadSummary() string {
 func noLabel(by string) string { return "without " + by }
 
 func spreadClaim(spread *scenario.Spread) claim {
-	return claim{domains: spread.Domains, maxSkew: spread.MaxSkew, cellHolds: func(cell int, n tally) bool {
+	return claim{by: spread.By, domains: spread.Domains, maxSkew: spread.MaxSkew, cellHolds: func(cell int, n tally) bool {
 		if cell == outside {
 			return n[own] == 0
 		}

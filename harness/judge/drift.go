@@ -57,8 +57,9 @@ func (f *family) spreadsOver(d *division) bool {
 	shown := false
 	for _, x := range f.decisions[:len(f.decisions)-1] {
 		inCell := func(t int32) bool { return d.cellOf[t] == d.cellOf[x.at] }
-		// Only a tie with nodes both within and beyond its cell can tell.
-		if !slices.ContainsFunc(x.tied, inCell) || !slices.ContainsFunc(x.tied, func(t int32) bool { return !inCell(t) }) {
+		// Only a tie with nodes both within and beyond its cell can tell, unless its own rules are by cell.
+		if !slices.Contains(x.TopologyKeys, d.by) && !slices.ContainsFunc(x.tied, inCell) ||
+			!slices.ContainsFunc(x.tied, func(t int32) bool { return !inCell(t) }) {
 			continue
 		}
 		if inCell(int32(x.next.at)) || slices.ContainsFunc(x.next.tied, inCell) {

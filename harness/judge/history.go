@@ -81,8 +81,7 @@ func newHistory(s *scope, pods []pod) *history {
 		index, gone := s.index[p.cluster], emptied[key]
 		for _, name := range p.Placement.Tied {
 			// Had the Pod gone to a node that was then removed or emptied, it would not be there now.
-			drained := s.drain != nil && s.drain.Node == name && s.drain.Cluster == p.cluster && len(s.drain.Blocked) == 0
-			if t, present := index[name]; present && (len(p.Owners) == 0 || !drained && !gone[name]) {
+			if t, present := index[name]; present && (len(p.Owners) == 0 || !gone[name]) {
 				d.tied = append(d.tied, int32(t))
 			}
 		}

@@ -128,6 +128,9 @@ func (m model) outcomes() ([][]result.Pod, bool) {
 					case "antiAffinity":
 						p.Repelled = []string{"app=" + a.target}
 					}
+					if a.rule != "" {
+						p.TopologyKeys = []string{a.key}
+					}
 					if a.onlySSD || a.bonus > 0 {
 						p.NodeLabelKeys = []string{"disk"}
 					}

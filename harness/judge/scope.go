@@ -15,7 +15,6 @@ type scope struct {
 	clusters []*result.Cluster
 	nodes    []node
 	index    map[string]map[string]int
-	drain    *result.Drain
 }
 
 type node struct {
@@ -35,7 +34,7 @@ type pod struct {
 }
 
 func (j *judgement) newScope() (*scope, error) {
-	s := &scope{clusters: j.members(), index: map[string]map[string]int{}, drain: j.Observation.Drain}
+	s := &scope{clusters: j.members(), index: map[string]map[string]int{}}
 	if j.cluster != "" || len(s.clusters) == 0 {
 		cluster, err := j.observed()
 		if err != nil {

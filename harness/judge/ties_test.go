@@ -24,8 +24,6 @@ func TestTies(t *testing.T) {
 	chance := cluster(placed("cache", "a1 b1"), placed("web", "a1"))
 	held := cluster(placed("cache", "a1 b1"), attracted("cache", placed("web", "a1 a2"), "disk"))
 	dragged := cluster(placed("cache", "a1 b1"), attracted("cache", placed("web", "a1"), "disk"))
-	afterDrain := cluster(placed("web", "b1 a1"))
-	afterDrain.Drain = &result.Drain{Node: "a1"}
 	afterTaint := changed(cluster(placed("web", "b1 a1")), func(c *result.Cluster) {
 		c.Nodes[0].Taints, c.Evicted = []string{"repair=disk:NoExecute"}, placed("web", "a1")
 	})
@@ -34,7 +32,6 @@ func TestTies(t *testing.T) {
 		{"nodes by luck", cluster(placed("web", "a1 a2 b1")), pods{Nodes: having("disk=ssd")}, "~nodes | b1 had the same top score"},
 		{"notNodes by luck", cluster(placed("web", "a1 b1")), pods{NotNodes: named("b1")}, "~notNodes"},
 		{"a tie within the set", cluster(placed("web", "a1 a2")), pods{Nodes: having("disk=ssd")}, ""},
-		{"a tie with a node since drained", afterDrain, pods{NotNodes: named("a1")}, ""},
 		{"a tie with a node since emptied", afterTaint, pods{NotNodes: named("a1")}, ""},
 		{"one a node", oneEach, spread(scenario.Spread{By: hostname, MaxPerDomain: new(1)}), ""},
 		{"gathered anywhere", gathered, spread(scenario.Spread{By: hostname, Domains: count(1)}), ""},
@@ -73,10 +70,10 @@ func TestTiesAgainstEveryTieBreak(t *testing.T) {
 			}
 			always := !slices.ContainsFunc(outcomes, func(pods []result.Pod) bool { return !c.holds(pods) })
 			// The evidence suffices for one workload with rules by node. With rules by zone, it
-			// suffices to stop a false pass of a spread by zone.
+			// suffices for a spread by zone.
 			byNode := len(m.apps) == 1 && (web.rule == "" || web.key == hostname)
 			byZone := len(m.apps) == 1 && c.expect.Spread != nil && c.expect.Spread.By == web.key
-			if always == check.Failed() && (byNode || byZone && !always) {
+			if always == check.Failed() && (byNode || byZone) {
 				t.Errorf("seed %d: %s holds under every tie-break: %v, but got %+v in %+v", seed, c.text, always, check.Mismatches, m)
 			}
 			switch {

@@ -13,9 +13,19 @@ import (
 	"github.com/landfall/landfall/harness/result"
 )
 
-// Cluster describes a state. Its Pods are in the state's order. Of the Pods that were stopped,
-// the first few belong to earlier steps.
-func Cluster(name string, state clusters.State, stoppedEarlier int) result.Cluster {
+// History is what earlier steps of a scenario mean for the observations of one cluster. Its zero
+// value is that of a new cluster.
+type History struct {
+	// stopped counts the Pods that were stopped in earlier steps.
+	stopped int
+	// emptied has, for each node that was emptied, the Pods that would not have outlasted that.
+	emptied map[string]map[types.UID]bool
+}
+
+// Cluster describes the state after a step, which may have drained a node. Its Pods are those of
+// [Living], in order.
+func (h *History) Cluster(name string, state clusters.State, drained string) result.Cluster {
+	h.noteEmptied(state, drained)
 	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
 	cluster := result.Cluster{Name: name}
 	for _, node := range state.Nodes {
@@ -23,13 +33,16 @@ func Cluster(name string, state clusters.State, stoppedEarlier int) result.Clust
 		cluster.Nodes = append(cluster.Nodes, nodeOf(node))
 	}
 	for _, pod := range Living(state) {
-		cluster.Pods = append(cluster.Pods, o.pod(pod))
+		observed := o.pod(pod)
+		h.dropMootTies(pod, observed.Placement)
+		cluster.Pods = append(cluster.Pods, observed)
 	}
-	for _, pod := range state.Stopped[stoppedEarlier:] {
+	for _, pod := range state.Stopped[h.stopped:] {
 		evicted := o.pod(pod)
 		evicted.State, evicted.Message = result.Running, ""
 		cluster.Evicted = append(cluster.Evicted, evicted)
 	}
+	h.stopped = len(state.Stopped)
 	cluster.Workloads = o.workloads()
 	return cluster
 }
