@@ -26,6 +26,8 @@ type State struct {
 	Decisions map[types.UID]Decision
 	// Schedulers are the scheduler names that the cluster serves.
 	Schedulers []string
+	// Federation is set for a Karmada control plane.
+	Federation *Federation
 }
 
 // Decision is the evidence of how one Pod came by its node.

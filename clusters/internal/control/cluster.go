@@ -158,6 +158,9 @@ func (c *Cluster) State() clusters.State {
 	if c.scheduler != nil {
 		state.Decisions, state.Schedulers = c.scheduler.Decisions(state.Pods), c.scheduler.Profiles
 	}
+	if c.Plan.Federation != nil {
+		state.Federation = c.Plan.Federation()
+	}
 	return state
 }
 

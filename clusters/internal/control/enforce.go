@@ -55,6 +55,9 @@ func (c *Cluster) Enforce(ctx context.Context) error {
 		}
 		barrier.proven = edited
 	}
+	if c.Plan.Govern != nil {
+		return c.Plan.Govern(ctx)
+	}
 	if c.scheduler == nil {
 		return nil
 	}

@@ -89,6 +89,10 @@ type Plan struct {
 	// Installs put in place what is the same for every run, such as an add-on's CRDs. A provider
 	// may restore their effect from a cache and not call them.
 	Installs []Install
+	// Govern, if set, ends each Enforce: an add-on finishes with one request before the next is sent.
+	Govern func(ctx context.Context) error
+	// Federation, if set, fills in that part of the cluster's state.
+	Federation func() *clusters.Federation
 }
 
 // Install is a step whose effect on etcd depends on nothing but its key.

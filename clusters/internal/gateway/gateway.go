@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -35,6 +34,11 @@ type Client struct {
 	// PodsLast holds back each new Pod until the client has been sent all else, so that what it
 	// makes of the Pod does not depend on which of its watches is faster.
 	PodsLast bool
+	// AllWatches also follows its watches in JSON and of custom resources. Such a client has to
+	// be dismissed once a definition has been removed behind the API server's back.
+	AllWatches bool
+	// Absent, if set, reports that the client cannot be reached, and so is owed nothing for now.
+	Absent func() bool
 }
 
 // Gateway serves the components of one cluster.
@@ -119,7 +123,11 @@ func (g *Gateway) Dismiss(name string) {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	name := r.TLS.PeerCertificates[0].Subject.CommonName
+	g.ServeAs(r.TLS.PeerCertificates[0].Subject.CommonName, w, r)
+}
+
+// ServeAs serves a client that the caller has authenticated in some other way.
+func (g *Gateway) ServeAs(name string, w http.ResponseWriter, r *http.Request) {
 	g.mu.Lock()
 	handler := g.clients[name]
 	g.mu.Unlock()
@@ -187,7 +195,7 @@ func (g *Gateway) forward(client Client) http.Handler {
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			if response.StatusCode == http.StatusOK && strings.Contains(response.Header.Get("Content-Type"), "stream=watch") {
+			if response.StatusCode == http.StatusOK && Parse(response.Request).Watch {
 				g.tap(client, response)
 			}
 			return nil
@@ -234,7 +242,7 @@ func (g *Gateway) awaitStreams(ctx context.Context, among func(streamKey) bool) 
 
 func (g *Gateway) late(among func(streamKey) bool) (streamKey, bool) {
 	for key, stream := range g.streams {
-		if among(key) && !stream.delivered.Covers(g.journal.Mark(key.resource)) {
+		if among(key) && !stream.delivered.Covers(g.journal.Mark(key.resource)) && (stream.absent == nil || !stream.absent()) {
 			return key, true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -36,9 +37,12 @@ type stream struct {
 	// order keeps real and injected frames whole, and their resource versions in order.
 	order sync.Mutex
 	out   *io.PipeWriter
+	// read returns the next frame, with its event's type and resource version.
+	read   func(*bufio.Reader) ([]byte, watch.EventType, int64, error)
+	absent func() bool
 }
 
-// tap follows a watch of a whole built-in resource, frame by frame.
+// tap follows a watch of a whole resource, frame by frame.
 func (g *Gateway) tap(client Client, response *http.Response) {
 	r := response.Request
 	request, query := Parse(r), r.URL.Query()
@@ -49,11 +53,15 @@ func (g *Gateway) tap(client Client, response *http.Response) {
 		return
 	}
 	custom := request.Resource.Group != "" && strings.HasPrefix(string(key.resource), request.Resource.Group+"/")
-	if custom || request.Namespace != "" || query.Get("labelSelector") != "" ||
-		!strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf) {
+	s := &stream{read: nextProtobuf, absent: client.Absent}
+	switch format := response.Header.Get("Content-Type"); {
+	case request.Namespace != "" || query.Get("labelSelector") != "" || custom && !client.AllWatches:
+		return
+	case client.AllWatches && strings.HasPrefix(format, runtime.ContentTypeJSON):
+		s.read = nextJSON
+	case !strings.HasPrefix(format, runtime.ContentTypeProtobuf):
 		return
 	}
-	s := &stream{}
 	listing := query.Get("sendInitialEvents") == "true"
 	if from, err := strconv.ParseInt(query.Get("resourceVersion"), 10, 64); err == nil && !listing {
 		s.delivered = journal.Mark{Revision: from, Count: math.MaxInt}
@@ -70,17 +78,12 @@ func (g *Gateway) tap(client Client, response *http.Response) {
 	}()
 }
 
-func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *stream, in io.Reader, listing bool) error {
-	frame := make([]byte, 4, 4096)
+func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *stream, in *bufio.Reader, listing bool) error {
 	for {
-		if _, err := io.ReadFull(in, frame[:4]); err != nil {
+		frame, kind, revision, err := s.read(in)
+		if err != nil {
 			return err
 		}
-		frame = append(frame[:4], make([]byte, binary.BigEndian.Uint32(frame))...)
-		if _, err := io.ReadFull(in, frame[4:]); err != nil {
-			return err
-		}
-		kind, revision := readFrame(frame[4:])
 		if client.PodsLast && isPods(key) && kind == watch.Added && !listing {
 			others := func(other streamKey) bool { return other.client == key.client && !isPods(other) }
 			if err := errors.Join(g.journal.Reach(ctx, revision), g.awaitStreams(ctx, others)); err != nil {
@@ -88,7 +91,10 @@ func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *st
 			}
 		}
 		s.order.Lock()
-		_, err := s.out.Write(frame)
+		if _, err = s.out.Write(frame); err == nil {
+			// The proxy reads again only when it has sent the frame on.
+			_, err = s.out.Write(nil)
+		}
 		g.mu.Lock()
 		switch {
 		case err != nil || kind == watch.Error:
@@ -109,6 +115,34 @@ func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *st
 
 func isPods(key streamKey) bool {
 	return key.resource == journal.Pods || key.resource == journal.ActivePods
+}
+
+func nextProtobuf(in *bufio.Reader) ([]byte, watch.EventType, int64, error) {
+	const header = 4
+	size, err := in.Peek(header)
+	if err != nil {
+		return nil, "", 0, err
+	}
+	frame := make([]byte, header+binary.BigEndian.Uint32(size))
+	_, err = io.ReadFull(in, frame)
+	kind, revision := readFrame(frame[header:])
+	return frame, kind, revision, err
+}
+
+func nextJSON(in *bufio.Reader) ([]byte, watch.EventType, int64, error) {
+	frame, err := in.ReadBytes('\n')
+	if err != nil {
+		return nil, "", 0, err
+	}
+	var event struct {
+		Type   watch.EventType
+		Object struct {
+			Metadata struct{ ResourceVersion string }
+		}
+	}
+	err = json.Unmarshal(frame, &event)
+	revision, _ := strconv.ParseInt(event.Object.Metadata.ResourceVersion, 10, 64)
+	return frame, event.Type, revision, err
 }
 
 // readFrame finds a watch event's type and resource version without decoding its object.
