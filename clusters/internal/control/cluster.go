@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -28,6 +29,8 @@ type Kubelets interface {
 	Add(ctx context.Context, nodes []clusters.Node) error
 	// Remove takes away the machines. The caller deletes their Node objects and Pods.
 	Remove(ctx context.Context, names []string) error
+	// StartProblem says why a bound Pod cannot start. It is empty if it has, or may yet.
+	StartProblem(pod *corev1.Pod) string
 }
 
 // Cluster implements [clusters.Cluster] and [Participant].
@@ -82,6 +85,7 @@ func (c *Cluster) attach() (err error) {
 	c.checker = converge.Checker{
 		Journal: c.Journal, Inert: c.Plan.Hub, Refused: c.controllers.refused,
 		Deciding: func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
+		Stuck:    func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
 	}
 	if c.Plan.Hub {
 		return nil
@@ -157,6 +161,12 @@ func (c *Cluster) State() clusters.State {
 	}
 	if c.scheduler != nil {
 		state.Decisions, state.Schedulers = c.scheduler.Decisions(state.Pods), c.scheduler.Profiles
+		state.NotStarted = map[types.UID]string{}
+		for _, pod := range state.Pods {
+			if problem := c.Kubelets.StartProblem(pod); problem != "" {
+				state.NotStarted[pod.UID] = problem
+			}
+		}
 	}
 	if c.Plan.Federation != nil {
 		state.Federation = c.Plan.Federation()
