@@ -2,12 +2,50 @@ package harness
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/kyvernoapi"
+	"github.com/landfall/landfall/harness/internal/admission"
+	"github.com/landfall/landfall/harness/internal/api"
+	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/scenario"
 )
 
 // needsBackground reports whether the steps apply a policy that Kyverno's background controller acts on.
-func needsBackground([]scenario.Step) bool { return false }
+func needsBackground(steps []scenario.Step) bool {
+	return slices.ContainsFunc(steps, func(step scenario.Step) bool {
+		apply, _ := step.Action.(scenario.Apply)
+		return slices.ContainsFunc(apply.Objects, func(object scenario.Object) bool { return kyvernoapi.ActsInBackground(object.Unstructured) })
+	})
+}
 
 // gatherReports adds the entries of PolicyReports to the latest observation, if the step asks about them.
-func (e *Environment) gatherReports(context.Context, scenario.Step) error { return nil }
+func (e *Environment) gatherReports(ctx context.Context, step scenario.Step) error {
+	if !judge.Needs(step).Reports {
+		return nil
+	}
+	// The expectation may have come after its step, through Judge.
+	if !judge.Needs(e.last.step).Reports {
+		if _, err := e.fleet.Settle(ctx, clusters.SettleOptions{Reports: true}); err != nil {
+			return err
+		}
+	}
+	for _, m := range e.members {
+		reports, err := admission.Reports(m, func(kind schema.GroupVersionKind) (schema.GroupResource, error) {
+			served, err := m.client.KindFor(ctx, kind)
+			if _, gone := errors.AsType[*api.UnknownKindError](err); gone {
+				return schema.GroupResource{}, nil
+			}
+			return served.GroupResource(), err
+		})
+		if err != nil {
+			return err
+		}
+		e.last.observation.Cluster(m.Name()).Reports = reports
+	}
+	return nil
+}

@@ -47,9 +47,21 @@ func (c *Cluster) policyBarriers() []*Barrier {
 		}}
 	}
 	return []*Barrier{
+		c.webhookBarrier(MutatingWebhooks, mutatingWebhookCanary),
+		c.webhookBarrier(ValidatingWebhooks, validatingWebhookCanary),
 		barrier(validatingPolicyCanary, ValidatingPolicies, ValidatingBindings),
 		barrier(mutatingPolicyCanary, MutatingPolicies, MutatingBindings),
 	}
+}
+
+// Storable is a typed object that can be written straight to etcd.
+type Storable = storable
+
+// AddEngineBarrier is AddBarrier for a policy engine, which writes webhook configurations and
+// admission policies: it is proved before those are.
+func (c *Cluster) AddEngineBarrier(barrier *Barrier) {
+	first := slices.IndexFunc(c.barriers, func(b *Barrier) bool { return slices.Contains(b.Resources, MutatingWebhooks) })
+	c.barriers = slices.Insert(c.barriers, first, barrier)
 }
 
 func canaryMatch() *admissionv1.MatchResources {

@@ -1,0 +1,73 @@
+package kyverno
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/kyvernoapi"
+)
+
+// isReport picks the keys that Kyverno writes on timers, and that are therefore not activity.
+func isReport(key string) bool {
+	return strings.HasPrefix(key, journal.Prefix+kyvernoapi.EphemeralGroup+"/") || strings.HasPrefix(key, journal.Prefix+kyvernoapi.ReportGroup+"/")
+}
+
+// scan returns once Kyverno has reported on every request, and on every object as it is now.
+func (k *instance) scan(ctx context.Context) (err error) {
+	j, policies := k.cluster.Journal, k.policies()
+	k.program(components.KyvernoProgram).doubt()
+	activity := j.Activity().Any
+	if activity == k.scanned || len(policies) == 0 {
+		return k.rest(ctx, k.running()...)
+	}
+	k.recording.Store(true)
+	if k.program(components.KyvernoReportsController) == nil {
+		// Gathering EphemeralReports into PolicyReports takes up to 20 s of timers, and of two
+		// results from the same second keeps either. It is left to runs that a person will look at.
+		_, err := k.launch(ctx, components.KyvernoReportsController, fmt.Sprintf("--aggregateReports=%t", k.spec.Events), "--maxBackgroundReports="+unlimited)
+		if err != nil {
+			return err
+		}
+	}
+	scanned := func(entry *journal.Entry) bool {
+		return entry.Object().GetAnnotations()["audit.kyverno.io/last-scan-time"] != ""
+	}
+	if err := k.deleteReports(ctx, scanned); err != nil {
+		return err
+	}
+	if err := k.rest(ctx, k.running()...); err != nil {
+		return err
+	}
+	// A changed object is scanned 30 s later, but all are scanned at once when any policy is stored.
+	if err := j.Touch(ctx, j.Entry(policies[0].Key)); err != nil {
+		return err
+	}
+	k.scanned = activity
+	return k.rest(ctx, k.running()...)
+}
+
+// deleteReports waits for the reports that are being written, and deletes those that match.
+func (k *instance) deleteReports(ctx context.Context, matches func(*journal.Entry) bool) error {
+	if err := k.rest(ctx, k.running()...); err != nil {
+		return err
+	}
+	var writes []journal.Write
+	for _, resource := range kyvernoapi.Reports {
+		for _, entry := range slices.DeleteFunc(k.cluster.Journal.Entries(journal.ResourceOf(resource)), func(entry *journal.Entry) bool { return !matches(entry) }) {
+			writes = append(writes, journal.Write{Key: entry.Key})
+		}
+	}
+	return k.cluster.Journal.Write(ctx, writes...)
+}
+
+// dropReports does for reports what a reset does for everything else.
+func (k *instance) dropReports(ctx context.Context) error {
+	if k.recording.Load() {
+		k.program(components.KyvernoProgram).doubt()
+	}
+	return k.deleteReports(ctx, func(*journal.Entry) bool { return true })
+}
