@@ -5,6 +5,7 @@
 package scenario
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -27,6 +28,16 @@ type Scenario struct {
 	Files []string
 	// Notes are remarks from reading it, such as a skipped Helm hook.
 	Notes []result.Note
+	// Driver, if set, runs in place of the steps.
+	Driver Driver
+}
+
+// Driver runs a kyverno-test.yaml file, whose requests depend on the answers to earlier ones.
+type Driver interface {
+	// Fixtures are the objects that it may send.
+	Fixtures() []Object
+	// Drive has clusters that record Kyverno's reports. A step with no verdict makes the scenario skipped.
+	Drive(ctx context.Context, fleet clusters.Fleet) (result.Step, []result.Note, error)
 }
 
 // Step is at most one action, and what must hold once the clusters have settled.
