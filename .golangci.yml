@@ -1,0 +1,17 @@
+version: "2"
+run:
+  build-tags: [kind]
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  exclusions:
+    rules:
+      # Ginkgo and Gomega are meant to be read as a language.
+      - linters: [revive, staticcheck]
+        path: _test\.go
+        text: dot.imports
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
