@@ -1,0 +1,144 @@
+package kind
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	"sigs.k8s.io/kind/pkg/cluster"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/internal/process"
+)
+
+// machine is one container of a node image.
+type machine struct {
+	engine engine
+	node   nodes.Node
+	// cluster is the name of the topology's cluster that it serves.
+	cluster string
+}
+
+// files maps a path in a machine to its content.
+type files map[string][]byte
+
+// run stores the files in the machine, and then runs a shell script there.
+func (m *machine) run(ctx context.Context, put files, script string) ([]byte, error) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	for path, content := range put {
+		if err := writer.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, "/"), Mode: 0o600, Size: int64(len(content))}); err != nil {
+			return nil, err
+		}
+		if _, err := writer.Write(content); err != nil {
+			return nil, err
+		}
+	}
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	out, err := m.engine.run(ctx, &archive, "exec", "--privileged", "--interactive", m.node.String(), "sh", "-ec", "tar -xmC /\n"+script)
+	if err != nil && ctx.Err() == nil {
+		err = &clusters.ComponentError{Component: "kind's node " + m.node.String(), Problem: "failed: " + err.Error()}
+	}
+	return out, err
+}
+
+// create makes a kind cluster of so many machines, and returns them with the given one first. kind
+// writes their kubeadm configuration, and starts nothing of Kubernetes.
+func (h *host) create(ctx context.Context, serves string, first v1alpha4.Node, count, apiPort int) ([]*machine, error) {
+	owned, err := h.reserve(count)
+	if err != nil {
+		return nil, err
+	}
+	first.Role = v1alpha4.ControlPlaneRole
+	config := &v1alpha4.Cluster{
+		Nodes: append([]v1alpha4.Node{first}, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, count-1)...),
+		Networking: v1alpha4.Networking{
+			APIServerAddress: process.Loopback, APIServerPort: int32(apiPort), DisableDefaultCNI: true, KubeProxyMode: "none",
+		},
+		KubeadmConfigPatches: []string{kubeletSettings},
+	}
+	e := h.provider.engine
+	library := e.library()
+	// With Retain, kind never runs its own deletion, which edits the user's kubeconfig.
+	failure := library.Create(owned.name, cluster.CreateWithV1Alpha4Config(config), cluster.CreateWithNodeImage(h.image.name),
+		cluster.CreateWithStopBeforeSettingUpKubernetes(true), cluster.CreateWithRetain(true))
+	listed, err := library.ListNodes(owned.name)
+	// The names end in control-plane, worker, worker2 and so on.
+	slices.SortFunc(listed, func(a, b nodes.Node) int { return strings.Compare(a.String(), b.String()) })
+	made := make([]*machine, len(listed))
+	for i, node := range listed {
+		made[i] = &machine{engine: e, node: node, cluster: serves}
+	}
+	h.mu.Lock()
+	h.machines = append(h.machines, made...)
+	h.mu.Unlock()
+	if err = cmp.Or(failure, err); err != nil && ctx.Err() == nil {
+		problem := "cannot make its nodes: " + err.Error()
+		if command := kindexec.RunErrorForError(err); command != nil {
+			problem = "cannot make its nodes: " + lastLines(string(command.Output))
+		}
+		return nil, &clusters.ComponentError{Component: "kind", Problem: problem}
+	}
+	return made, context.Cause(ctx)
+}
+
+// reserve checks that the host has room for more machines, and claims a kind cluster for them.
+func (h *host) reserve(count int) (*claim, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.reserved += int64(count)
+	if err := h.image.room.watches(h.provider.running.Add(int64(count))); err != nil {
+		return nil, err
+	}
+	owned, err := newClaim(h.provider.engine, h.provider.claimsDir())
+	if err == nil {
+		h.claims = append(h.claims, owned)
+	}
+	return owned, err
+}
+
+// load copies the user's images into the machines.
+func (h *host) load(ctx context.Context, group *process.Group, machines []*machine) error {
+	for _, name := range h.provider.options.LoadImages {
+		if len(machines) == 0 {
+			break
+		}
+		path := group.Path(machines[0].node.String() + ".tar")
+		if _, err := h.provider.engine.run(ctx, nil, "save", "--output", path, "--", name); err != nil {
+			return fmt.Errorf("loading %s: %w", name, err)
+		}
+		err := all(ctx, machines, func(_ context.Context, m *machine) error {
+			archive, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			return errors.Join(nodeutils.LoadImageArchive(m.node, archive), archive.Close())
+		})
+		if err := errors.Join(err, os.Remove(path)); err != nil {
+			return fmt.Errorf("loading %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// all runs the work for every item at once, and returns the first error.
+func all[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, item := range items {
+		group.Go(func() error { return work(ctx, item) })
+	}
+	return group.Wait()
+}
