@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"path"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,7 +48,10 @@ var unusedLabels = map[string][]string{
 type controllers struct {
 	name    string
 	cluster *Cluster
+	process *process.Process
 	queues  Queues
+	// idleAt is the journal's revision when the queues were last seen idle, having done that much work.
+	idleAt, work int64
 	// prodded is the journal's place when refused and waiting objects were last tried again.
 	prodded   int64
 	resetting atomic.Bool
@@ -89,14 +93,28 @@ func startControllers(c *Cluster) (*controllers, error) {
 			args = append(args, fmt.Sprintf("--allow-metric-labels=%s,%s=none", metric, label))
 		}
 	}
-	_, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
-		"--kubeconfig="+kubeconfig, "--controllers="+enabled, "--leader-elect=false", "--profiling=false",
+	k.process, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
+		"--kubeconfig="+kubeconfig, "--controllers="+strings.Join(append([]string{enabled}, c.Plan.Controllers...), ","), "--leader-elect=false", "--profiling=false",
 		"--kube-api-qps=-1", "--authorization-always-allow-paths=",
 		"--flex-volume-plugin-dir="+c.Run.Group.Path("flex"),
 		// Nodes send no heartbeats, and must never be taken for lost.
 		"--node-monitor-period=8760h", "--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
 	)...))
 	return k, err
+}
+
+// counters reads the queues, unless the program has been told nothing since they were idle and
+// has gone to sleep. That says more than a second reading would, at a fiftieth of the cost.
+func (k *controllers) counters(ctx context.Context) (int64, *Wait, error) {
+	revision := k.cluster.Journal.Revision()
+	if runtime.GOOS == "linux" && revision == k.idleAt && k.process.Asleep() {
+		return k.work, nil, nil
+	}
+	work, wait, err := k.queues.Read(ctx)
+	if k.idleAt, k.work = revision, work; wait != nil || err != nil {
+		k.idleAt = 0
+	}
+	return work, wait, err
 }
 
 // controllerIdentity gives each controller the service account that it has in a kubeadm or

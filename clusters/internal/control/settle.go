@@ -43,7 +43,7 @@ func (c *Cluster) waitFor(debt *converge.Debt) *Wait {
 
 // Counters implements [Participant].
 func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
-	queues, wait, err := c.controllers.queues.Read(ctx)
+	queues, wait, err := c.controllers.counters(ctx)
 	return fmt.Sprint(queues, c.Gateway.Status()), wait, err
 }
 

@@ -15,6 +15,13 @@ func (j *Journal) Activity() Activity {
 	return j.activity
 }
 
+// Revision is that of the latest write of any kind.
+func (j *Journal) Revision() int64 {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	return j.revision
+}
+
 // Mark is the latest write to a resource, whatever it changed.
 func (j *Journal) Mark(resource Resource) Mark {
 	j.mu.RLock()
