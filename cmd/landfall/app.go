@@ -26,7 +26,11 @@ type app struct {
 
 var commands = []func(*app) *cobra.Command{
 	newTestCommand,
+	newExplainCommand,
+	newInitCommand,
+	newCoverageCommand,
 	newLintCommand,
+	newSchemaCommand,
 	newMergeCommand,
 	newComponentsCommand,
 	newVersionCommand,
@@ -47,6 +51,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	for _, build := range commands {
 		root.AddCommand(noteStart(build(a), &started))
 	}
+	a.addCompletions(root)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

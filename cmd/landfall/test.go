@@ -26,6 +26,7 @@ func newTestCommand(a *app) *cobra.Command {
 	t.suite.add(cmd)
 	t.output.add(cmd)
 	cmd.Flags().BoolVar(&t.keep, "keep", false, keepUsage)
+	t.addModes(cmd)
 	return cmd
 }
 
