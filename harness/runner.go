@@ -85,6 +85,13 @@ func (r *Runner) Run(ctx context.Context, scenarios []*scenario.Scenario, option
 	return run, nil
 }
 
+// Prepare fetches or builds the programs that the scenarios need, and starts no cluster. Run does
+// so too, so it is for callers with several runners.
+func (r *Runner) Prepare(ctx context.Context, scenarios []*scenario.Scenario) error {
+	_, err := r.plan(ctx, scenarios, 1)
+	return err
+}
+
 // autoParallel gives each cluster two cores, and enough scenarios to repay its start.
 func autoParallel(jobs int) int { return max(1, min(runtime.GOMAXPROCS(0)/2, jobs/8)) }
 
@@ -152,7 +159,14 @@ func (r *Runner) runJob(ctx context.Context, j job, options RunOptions) result.S
 	env, err := r.pool.take(ctx, j.spec)
 	if err == nil {
 		outcome.Platform = env.Platform()
-		err = runSteps(ctx, env, s.Steps, options, &outcome)
+		if s.Driver != nil {
+			err = env.drive(ctx, s.Driver, &outcome)
+		} else {
+			err = runSteps(ctx, env, s.Steps, options, &outcome)
+		}
+		if (err != nil || outcome.Status == result.Failed) && ctx.Err() == nil {
+			outcome.Notes = slices.Concat(outcome.Notes, exportLogs(ctx, env, err, s.Source))
+		}
 		r.release(env, err, options.Keep && (err != nil || outcome.Status != result.Passed))
 	}
 	if ctx.Err() != nil && err != nil {
@@ -201,6 +215,23 @@ func observeAnyway(ctx context.Context, env *Environment, taken result.Step, inp
 	idle, err := env.Step(ctx, scenario.Step{Source: taken.Source})
 	taken.Observation = idle.Observation
 	return taken, err
+}
+
+// exportLogs saves a provider's logs, unless the scenario was skipped or its input was at fault.
+func exportLogs(ctx context.Context, env *Environment, problem error, source result.Position) []result.Note {
+	exporter, ok := env.fleet.(clusters.LogExporter)
+	if problem != nil {
+		status, _ := Classify(problem)
+		ok = ok && status == result.Errored
+	}
+	if !ok {
+		return nil
+	}
+	folder, err := exporter.ExportLogs(ctx)
+	if err != nil {
+		return []result.Note{{Message: "the nodes' logs could not be saved: " + err.Error(), Source: source}}
+	}
+	return []result.Note{{Message: "the nodes' logs are in " + folder, Source: source}}
 }
 
 // release never reuses clusters that broke or were left in mid-step.
