@@ -20,9 +20,11 @@ import (
 
 // clusterFlags say what to run on.
 type clusterFlags struct {
-	provider string
-	versions clusters.Versions
-	timeout  time.Duration
+	provider   string
+	versions   clusters.Versions
+	timeout    time.Duration
+	nodeImage  string
+	loadImages []string
 }
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
@@ -31,6 +33,8 @@ func (f *clusterFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.versions.Kubernetes, "kubernetes", "", "Kubernetes `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKubernetes+")")
 	flags.StringVar(&f.versions.Kyverno, "kyverno", "", "Kyverno `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKyverno+")")
 	flags.StringVar(&f.versions.Karmada, "karmada", "", "Karmada `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKarmada+")")
+	flags.StringVar(&f.nodeImage, "node-image", "", "kind's node `image` (default: the published one for the version of Kubernetes)")
+	flags.StringArrayVar(&f.loadImages, "load-image", nil, "copy a local `image` into kind's nodes (repeatable)")
 	flags.DurationVar(&f.timeout, "timeout", harness.DefaultTimeout, "how long one step may take to settle")
 }
 
@@ -43,7 +47,7 @@ func (f *clusterFlags) options(a *app) (harness.Options, error) {
 			return harness.Options{}, usageError(err)
 		}
 	}
-	provider, err := a.provider(f.provider)
+	provider, err := a.provider(f)
 	return harness.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout}, err
 }
 
