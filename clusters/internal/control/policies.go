@@ -4,134 +4,222 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// canaryRule matches only the PodTemplate that [Cluster.DryRun] sends.
-var canaryRule = admissionv1.RuleWithOperations{
-	Operations: []admissionv1.OperationType{admissionv1.Create},
-	Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"podtemplates"}},
-}
-
-var canaryNamespace = &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": private}}
-
-// The resources that configure admission beyond the API server's built-in plugins.
-const (
-	ValidatingPolicies journal.Resource = "validatingadmissionpolicies"
-	ValidatingBindings journal.Resource = "validatingadmissionpolicybindings"
-	MutatingPolicies   journal.Resource = "mutatingadmissionpolicies"
-	MutatingBindings   journal.Resource = "mutatingadmissionpolicybindings"
-	ValidatingWebhooks journal.Resource = "validatingwebhookconfigurations"
-	MutatingWebhooks   journal.Resource = "mutatingwebhookconfigurations"
-)
-
-// passing is a canary that is removed once it has been heard, so that it slows no other request.
-type passing struct {
-	resource journal.Resource
-	object   storable
-}
-
-func (c *Cluster) policyBarriers() []*Barrier {
-	barrier := func(build func(name string) []passing, resources ...journal.Resource) *Barrier {
-		return &Barrier{Resources: resources, Prove: func(ctx context.Context, nonce int) error {
-			name := fmt.Sprintf("%s-%s-%d-x", private, resources[0][:strings.Index(string(resources[0]), "ing")+4], nonce)
-			return c.hear(ctx, name, build(name))
-		}}
-	}
-	return []*Barrier{
-		c.webhookBarrier(MutatingWebhooks, mutatingWebhookCanary),
-		c.webhookBarrier(ValidatingWebhooks, validatingWebhookCanary),
-		barrier(validatingPolicyCanary, ValidatingPolicies, ValidatingBindings),
-		barrier(mutatingPolicyCanary, MutatingPolicies, MutatingBindings),
-	}
-}
-
 // Storable is a typed object that can be written straight to etcd.
 type Storable = storable
+
+func (c *Cluster) policyBarriers() []*Barrier {
+	barriers := []*Barrier{c.webhookBarrier(mutatingWebhooks), c.webhookBarrier(validatingWebhooks)}
+	for _, kind := range []string{mutatingPolicy, validatingPolicy} {
+		prefix := strings.ToLower(strings.TrimSuffix(kind, "y"))
+		b := &policyBarrier{cluster: c, kind: kind, policies: journal.Resource(prefix + "ies"), bindings: journal.Resource(prefix + "ybindings")}
+		b.Barrier = Barrier{Resources: []journal.Resource{b.policies, b.bindings}, Prove: b.prove}
+		barriers = append(barriers, &b.Barrier)
+	}
+	return barriers
+}
 
 // AddEngineBarrier is AddBarrier for a policy engine, which writes webhook configurations and
 // admission policies: it is proved before those are.
 func (c *Cluster) AddEngineBarrier(barrier *Barrier) {
-	first := slices.IndexFunc(c.barriers, func(b *Barrier) bool { return slices.Contains(b.Resources, MutatingWebhooks) })
+	first := slices.IndexFunc(c.barriers, func(b *Barrier) bool { return slices.Contains(b.Resources, mutatingWebhooks) })
 	c.barriers = slices.Insert(c.barriers, first, barrier)
 }
 
-func canaryMatch() *admissionv1.MatchResources {
-	return &admissionv1.MatchResources{
-		NamespaceSelector: canaryNamespace,
-		ResourceRules:     []admissionv1.NamedRuleWithOperations{{RuleWithOperations: canaryRule}},
-	}
+const (
+	mutatingPolicy   = "MutatingAdmissionPolicy"
+	validatingPolicy = "ValidatingAdmissionPolicy"
+)
+
+// policyBarrier covers one kind of admission policy, with its bindings and their parameters. The
+// API server compiles policies once a second, so a change to one takes up to that long.
+type policyBarrier struct {
+	Barrier
+	cluster            *Cluster
+	kind               string
+	policies, bindings journal.Resource
+	// inForce identifies the bound policies that were last proved.
+	inForce string
+	// readers has the custom kinds of parameter that a canary policy reads.
+	readers map[admissionv1.ParamKind]bool
 }
 
-// validatingPolicyCanary warns, since every warning is returned but only the first denial.
-func validatingPolicyCanary(name string) []passing {
-	meta := metav1.ObjectMeta{Name: name}
-	return []passing{
-		{ValidatingPolicies, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: canaryMatch(), Validations: []admissionv1.Validation{{Expression: "false"}},
-		}}},
-		{ValidatingBindings, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-			PolicyName: name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
-		}}},
-	}
+// policySpec has what every version of both kinds of policy and binding shares.
+type policySpec struct {
+	ParamKind  *admissionv1.ParamKind
+	PolicyName string
 }
 
-// mutatingPolicyCanary fails to evaluate, with its name in the error.
-func mutatingPolicyCanary(name string) []passing {
-	meta := metav1.ObjectMeta{Name: name}
-	return []passing{
-		{MutatingPolicies, &admissionv1.MutatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.MutatingAdmissionPolicySpec{
-			MatchConstraints: canaryMatch(), ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
-			MatchConditions: []admissionv1.MatchCondition{{Name: "canary", Expression: fmt.Sprintf("object.metadata[%q] == 1", name)}},
-			Mutations:       []admissionv1.Mutation{{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: "[]"}}},
-		}}},
-		{MutatingBindings, &admissionv1.MutatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: name}}},
-	}
+func specOf(entry *journal.Entry) policySpec {
+	var object struct{ Spec policySpec }
+	encoded, _ := json.Marshal(entry.Object()) // it was decoded a moment ago
+	_ = json.Unmarshal(encoded, &object)
+	return object.Spec
 }
 
-// hear stores the canaries, and waits for a dry run to mention their name. The API server
-// reloads its admission policies once a second, so this can take that long.
-func (c *Cluster) hear(ctx context.Context, name string, canaries []passing) error {
-	var writes, removals []journal.Write
-	for _, canary := range canaries {
-		canary.object.SetUID(types.UID(name + "-" + string(canary.resource)))
-		value, err := c.encodeAsServed(canary)
-		if err != nil {
+// bound identifies the policies that have a binding, and lists their kinds of parameter.
+func (b *policyBarrier) bound() (string, map[admissionv1.ParamKind]bool) {
+	var pairs []string
+	params := map[admissionv1.ParamKind]bool{}
+	for _, binding := range b.cluster.Journal.Entries(b.bindings) {
+		policy := b.cluster.Journal.Entry(b.policies.Key("", specOf(binding).PolicyName))
+		if policy == nil || strings.Contains(binding.Key, private) {
+			continue
+		}
+		pairs = append(pairs, fmt.Sprint(binding.Key, binding.Revision, policy.Object().GetUID(), policy.Object().GetGeneration()))
+		if kind := specOf(policy).ParamKind; kind != nil {
+			params[*kind] = true
+		}
+	}
+	slices.Sort(pairs)
+	return strings.Join(pairs, "\n"), params
+}
+
+// proof is the canaries that one dry run has to mention.
+type proof struct {
+	nonces           []string
+	writes, removals []journal.Write
+}
+
+// prove stores a canary policy if the policies have changed, and a canary of each kind of
+// parameter, and waits until a dry run trips over them all.
+func (b *policyBarrier) prove(ctx context.Context, count int) error {
+	c, probe := b.cluster, private+"-"+string(b.policies)
+	inForce, params := b.bound()
+	var p proof
+	if inForce != b.inForce {
+		nonce := fmt.Sprintf("%s-%d-x", probe, count)
+		p.nonces, p.writes = []string{nonce}, b.canary(nonce, probe, fmt.Sprintf("%q", nonce), nil)
+		p.removals = b.removal(nonce)
+	}
+	b.Resources = []journal.Resource{b.policies, b.bindings, journal.Definitions}
+	for kind := range b.readers {
+		if !params[kind] {
+			p.writes = append(p.writes, b.removal(readerName(kind))...)
+		}
+	}
+	b.readers = maps.Clone(params)
+	for kind := range params {
+		if err := b.addParameter(&p, kind, probe, count); err != nil {
 			return err
 		}
-		key := canary.resource.Key("", name)
-		writes, removals = append(writes, journal.Write{Key: key, Value: value}), append(removals, journal.Write{Key: key})
 	}
-	if err := c.Journal.Write(ctx, writes...); err != nil {
+	if err := c.Journal.Write(ctx, p.writes...); err != nil {
 		return err
 	}
-	err := Poll(ctx, c.ServerWait(string(canaries[0].resource)), func() (bool, error) {
-		heard, err := c.DryRun(ctx, nil)
-		return slices.ContainsFunc(append(heard, fmt.Sprint(err)), func(text string) bool { return strings.Contains(text, name) }), nil
+	err := Poll(ctx, c.ServerWait(string(b.policies)), func() (bool, error) {
+		if len(p.nonces) == 0 {
+			return true, nil
+		}
+		answer := c.offerTemplate(ctx, probe)
+		return !slices.ContainsFunc(p.nonces, func(nonce string) bool { return !strings.Contains(answer, nonce) }), nil
 	})
 	if err != nil {
 		return err
 	}
-	return c.Journal.Write(ctx, removals...)
+	b.inForce = inForce
+	return c.Journal.Write(ctx, p.removals...)
 }
 
-// encodeAsServed writes JSON, which the API server reads from etcd as well. Mutating policies
-// reached v1 in Kubernetes 1.36, with the same fields as before.
-func (c *Cluster) encodeAsServed(canary passing) ([]byte, error) {
-	version := admissionv1.SchemeGroupVersion
-	kind := strings.TrimPrefix(fmt.Sprintf("%T", canary.object), "*v1.")
-	if minor := c.Run.Kubernetes.Minor(); strings.HasPrefix(kind, "MutatingAdmissionPolicy") && minor < 36 {
-		version.Version = "v1alpha1"
+func readerName(kind admissionv1.ParamKind) string {
+	return strings.ToLower(private + "-" + kind.Kind + "." + strings.ReplaceAll(kind.APIVersion, "/", "."))
+}
+
+// addParameter adds an empty object of the kind to the proof, and a policy that reads it.
+func (b *policyBarrier) addParameter(p *proof, kind admissionv1.ParamKind, probe string, count int) error {
+	served, err := b.cluster.Client.Discovery().ServerResourcesForGroupVersion(kind.APIVersion)
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	var object runtime.Object = canary.object
-	object.GetObjectKind().SetGroupVersionKind(version.WithKind(kind))
-	return json.Marshal(object)
+	i := slices.IndexFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind && !strings.Contains(r.Name, "/") })
+	if i < 0 {
+		return nil
+	}
+	group := schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind).Group
+	resource := journal.ResourceOf(schema.GroupResource{Group: group, Resource: served.APIResources[i].Name})
+	nonce := fmt.Sprintf("%s-%d-x", readerName(kind), count)
+	param := &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: kind.APIVersion, Kind: kind.Kind},
+		ObjectMeta: metav1.ObjectMeta{Name: probe, UID: types.UID(nonce)},
+	}
+	if served.APIResources[i].Namespaced {
+		param.Namespace = private
+	}
+	if scheme.Scheme.IsGroupRegistered(group) {
+		// Its reader stays for good. When the last policy that reads a built-in kind goes, the API
+		// server stops that informer, and the next scenario's policy would read a dead cache.
+		delete(b.readers, kind)
+	}
+	if b.cluster.Journal.Entry(b.policies.Key("", readerName(kind))) == nil {
+		p.writes = append(p.writes, b.canary(readerName(kind), probe, "params.metadata.uid", param)...)
+	}
+	key := resource.Key(param.Namespace, param.Name)
+	p.nonces, p.writes, p.removals = append(p.nonces, nonce), append(p.writes, jsonWrite(key, param)), append(p.removals, journal.Write{Key: key})
+	b.Resources = append(b.Resources, resource)
+	return nil
+}
+
+// canary is a policy and its binding. For the probe alone it fails to evaluate, with the value of
+// the nonce, a CEL expression, in the error. A validating one only warns, since every warning is
+// returned but only the first denial.
+func (b *policyBarrier) canary(name, probe, nonce string, param *metav1.PartialObjectMetadata) []journal.Write {
+	match := &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{ResourceNames: []string{probe}, RuleWithOperations: templateRule}}}
+	conditions := []admissionv1.MatchCondition{{Name: "canary", Expression: "object.metadata[" + nonce + "] == 1"}}
+	var kind *admissionv1.ParamKind
+	var ref *admissionv1.ParamRef
+	if param != nil {
+		kind = &admissionv1.ParamKind{APIVersion: param.APIVersion, Kind: param.Kind}
+		ref = &admissionv1.ParamRef{Name: param.Name, Namespace: param.Namespace, ParameterNotFoundAction: new(admissionv1.AllowAction)}
+	}
+	var policy, binding storable
+	version := admissionv1.SchemeGroupVersion
+	if b.kind == validatingPolicy {
+		policy = &admissionv1.ValidatingAdmissionPolicy{Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: match, MatchConditions: conditions, ParamKind: kind, Validations: []admissionv1.Validation{{Expression: "true"}},
+		}}
+		binding = &admissionv1.ValidatingAdmissionPolicyBinding{Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: name, ParamRef: ref, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn},
+		}}
+	} else {
+		policy = &admissionv1.MutatingAdmissionPolicy{Spec: admissionv1.MutatingAdmissionPolicySpec{
+			MatchConstraints: match, MatchConditions: conditions, ParamKind: kind, ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
+			Mutations: []admissionv1.Mutation{{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: "[]"}}},
+		}}
+		binding = &admissionv1.MutatingAdmissionPolicyBinding{Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: name, ParamRef: ref}}
+		if b.cluster.Run.Kubernetes.Minor() < 36 {
+			version.Version = "v1alpha1" // with the same fields
+		}
+	}
+	write := func(resource journal.Resource, object storable, kind string) journal.Write {
+		object.GetObjectKind().SetGroupVersionKind(version.WithKind(kind))
+		object.SetName(name)
+		object.SetUID(types.UID(name + "-" + kind))
+		return jsonWrite(resource.Key("", name), object)
+	}
+	return []journal.Write{write(b.policies, policy, b.kind), write(b.bindings, binding, b.kind+"Binding")}
+}
+
+func (b *policyBarrier) removal(name string) []journal.Write {
+	return []journal.Write{{Key: b.policies.Key("", name)}, {Key: b.bindings.Key("", name)}}
+}
+
+// jsonWrite uses JSON, which the API server reads from etcd for every kind and version.
+func jsonWrite(key string, object storable) journal.Write {
+	value, _ := json.Marshal(object) // an API type always encodes
+	return journal.Write{Key: key, Value: value}
 }

@@ -2,32 +2,41 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// webhookBarrier keeps a webhook that is never called: its match condition fails to evaluate for
-// one private name, with the nonce in the error. Its configuration sorts before any other.
-func (c *Cluster) webhookBarrier(resource journal.Resource, build func(admissionv1.ValidatingWebhook) storable) *Barrier {
-	name := private + "-" + string(resource)
+const (
+	validatingWebhooks journal.Resource = "validatingwebhookconfigurations"
+	mutatingWebhooks   journal.Resource = "mutatingwebhookconfigurations"
+)
+
+func creating(group, resource string) admissionv1.RuleWithOperations {
+	return admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Create},
+		Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{resource}},
+	}
+}
+
+var templateRule, reviewRule = creating(corev1.GroupName, "podtemplates"), creating(authenticationv1.GroupName, "tokenreviews")
+
+// webhookBarrier keeps a webhook that is never called: its match condition is false for every name
+// but the probe's, and for that it fails to evaluate, with the nonce in the error.
+func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
+	probe := private + "-" + string(resource)
 	return &Barrier{Resources: []journal.Resource{resource}, Prove: func(ctx context.Context, count int) error {
-		nonce := fmt.Sprintf("%s-%d-x", name, count)
-		canary := build(admissionv1.ValidatingWebhook{
-			Name: "canary.landfall.test", ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://127.0.0.1:1")},
-			Rules: []admissionv1.RuleWithOperations{canaryRule, reviewRule}, AdmissionReviewVersions: []string{"v1"},
-			SideEffects:     new(admissionv1.SideEffectClassNone),
-			MatchConditions: []admissionv1.MatchCondition{failing(name, nonce)},
-		})
-		canary.SetName("0-" + private)
-		canary.SetUID(types.UID(name))
+		nonce := fmt.Sprintf("%s-%d-x", probe, count)
+		canary := webhookCanary(resource, fmt.Sprintf("object.metadata.?name == optional.of(%q) && object.metadata[%q] == 1", probe, nonce))
 		value, err := journal.Encode(canary)
 		if err != nil {
 			return err
@@ -35,39 +44,45 @@ func (c *Cluster) webhookBarrier(resource journal.Resource, build func(admission
 		if err := c.Journal.Write(ctx, journal.Write{Key: resource.Key("", canary.GetName()), Value: value}); err != nil {
 			return err
 		}
-		return Poll(ctx, c.ServerWait(string(resource)), func() (bool, error) { return c.provokes(ctx, name, nonce), nil })
+		return Poll(ctx, c.ServerWait(string(resource)), func() (bool, error) {
+			answer := c.offerTemplate(ctx, probe)
+			if strings.Contains(answer, "denied") {
+				// An admission policy that refuses everything comes before the webhooks, but sees no TokenReview.
+				review := &authenticationv1.TokenReview{ObjectMeta: metav1.ObjectMeta{Name: probe}, Spec: authenticationv1.TokenReviewSpec{Token: private}}
+				_, err := c.Client.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+				answer = fmt.Sprint(err)
+			}
+			return strings.Contains(answer, nonce), nil
+		})
 	}}
 }
 
-// failing is a match condition that fails to evaluate for objects of one name, and holds for no other.
-func failing(name, nonce string) admissionv1.MatchCondition {
-	return admissionv1.MatchCondition{Name: "canary", Expression: fmt.Sprintf("object.metadata.?name == optional.of(%q) && object.metadata[%q] == 1", name, nonce)}
-}
-
-var reviewRule = admissionv1.RuleWithOperations{
-	Operations: []admissionv1.OperationType{admissionv1.Create},
-	Rule:       admissionv1.Rule{APIGroups: []string{authenticationv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"tokenreviews"}},
-}
-
-// provokes reports whether a request for the name is refused with the nonce. An admission policy
-// that refuses everything comes before the webhooks, but never sees a TokenReview.
-func (c *Cluster) provokes(ctx context.Context, name, nonce string) bool {
-	meta, dryRun := metav1.ObjectMeta{Name: name}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
-	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "canary", Image: "canary:1"}}}}
-	_, err := c.Client.CoreV1().PodTemplates(private).Create(ctx, &corev1.PodTemplate{ObjectMeta: meta, Template: template}, dryRun)
-	if err != nil && strings.Contains(err.Error(), "denied") {
-		_, err = c.Client.AuthenticationV1().TokenReviews().Create(ctx, &authenticationv1.TokenReview{ObjectMeta: meta, Spec: authenticationv1.TokenReviewSpec{Token: private}}, dryRun)
+func webhookCanary(resource journal.Resource, condition string) storable {
+	// Mutating webhooks take their turns by name.
+	meta := metav1.ObjectMeta{Name: "0-" + private, UID: types.UID(private + "-" + resource)}
+	hook := admissionv1.ValidatingWebhook{
+		Name: "canary.landfall.test", ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://canary.invalid")},
+		Rules: []admissionv1.RuleWithOperations{templateRule, reviewRule}, AdmissionReviewVersions: []string{"v1"},
+		SideEffects: new(admissionv1.SideEffectClassNone), MatchConditions: []admissionv1.MatchCondition{{Name: "canary", Expression: condition}},
 	}
-	return err != nil && strings.Contains(err.Error(), nonce)
-}
-
-func validatingWebhookCanary(hook admissionv1.ValidatingWebhook) storable {
-	return &admissionv1.ValidatingWebhookConfiguration{Webhooks: []admissionv1.ValidatingWebhook{hook}}
-}
-
-func mutatingWebhookCanary(hook admissionv1.ValidatingWebhook) storable {
-	return &admissionv1.MutatingWebhookConfiguration{Webhooks: []admissionv1.MutatingWebhook{{
+	if resource == validatingWebhooks {
+		return &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.ValidatingWebhook{hook}}
+	}
+	return &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.MutatingWebhook{{
 		Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 		SideEffects: hook.SideEffects, MatchConditions: hook.MatchConditions,
 	}}}
+}
+
+// offerTemplate is a dry run of a PodTemplate of that name. It returns all that admission said.
+func (c *Cluster) offerTemplate(ctx context.Context, name string) string {
+	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	template.Template.Spec.Containers = []corev1.Container{{Name: "canary", Image: "canary:1"}}
+	var said warnings
+	err := c.Client.CoreV1().RESTClient().Post().Namespace(private).Resource("podtemplates").Param("dryRun", metav1.DryRunAll).
+		Body(template).MaxRetries(0).WarningHandlerWithContext(&said).Do(ctx).Error()
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		said = append(said, refusal.ErrStatus.String())
+	}
+	return strings.Join(said, "\n")
 }

@@ -3,6 +3,7 @@ package kyverno
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -22,7 +23,7 @@ func (k *instance) policies() (entries []*journal.Entry) {
 	for _, resource := range kyvernoapi.Policies {
 		entries = append(entries, k.cluster.Journal.Entries(journal.ResourceOf(resource))...)
 	}
-	return entries
+	return slices.DeleteFunc(entries, func(entry *journal.Entry) bool { return strings.Contains(entry.Key, journal.Private) })
 }
 
 // startBackground starts the background controller once a stored policy has work for it.
