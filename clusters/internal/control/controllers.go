@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/converge"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/internal/process"
@@ -215,7 +216,7 @@ func (k *controllers) refresh(ctx context.Context) (bool, error) {
 		}
 	}
 	for _, entry := range j.Entries(journal.Claims) {
-		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && claim.Status.Phase == corev1.ClaimPending {
+		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && converge.Unbound(claim) {
 			waiting = append(waiting, entry)
 		}
 	}
