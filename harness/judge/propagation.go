@@ -107,6 +107,9 @@ func (j *judgement) onCopies(p result.Propagation, field, expected string, holds
 		j.fail(field, expected, copiesText(p.Copies), karmadaReason(p))
 		return
 	}
+	if p.TiesUnknown {
+		j.lacks(field, "this version of Karmada's scheduler does not log its scores, so a tie-break cannot be ruled out")
+	}
 	for _, alternative := range p.Alternatives {
 		if !holds(alternative) {
 			j.failAsTie(field, expected, copiesText(p.Copies)+", but only through a tie-break",
@@ -267,7 +270,8 @@ func claimText(p result.Propagation) string {
 	} else if len(p.RequiredBy) == 0 {
 		claim = "no policy claimed it"
 	}
-	return sentences(claim, labelled("a dependency of", idTexts(p.RequiredBy)), labelled("also matched by", idTexts(p.AlsoMatched)))
+	return sentences(claim, labelled("a dependency of", idTexts(p.RequiredBy)), labelled("also matched by", idTexts(p.AlsoMatched)),
+		strings.Join(p.GatesOff, "; "))
 }
 
 func karmadaReason(p result.Propagation) string {

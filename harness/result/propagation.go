@@ -19,13 +19,17 @@ type Propagation struct {
 	AlsoMatched []ObjectID `json:"alsoMatched,omitempty"`
 	// RequiredBy lists the workloads that it follows as a dependency.
 	RequiredBy []ObjectID `json:"requiredBy,omitempty"`
-	// Message is Karmada's reason for not scheduling it.
+	// Message is Karmada's reason for not scheduling it or, failing that, for not delivering it.
 	Message string `json:"message,omitempty"`
+	// GatesOff names each feature gate that is off although a policy that bears on it needs it.
+	GatesOff []string `json:"gatesOff,omitempty"`
 	// Scheduled is what the binding asks for; Copies is what the members really hold.
 	Scheduled []Copy `json:"scheduled,omitempty"`
 	Copies    []Copy `json:"copies,omitempty"`
 	// Alternatives are other splits that Karmada's tie-break could as well have chosen.
 	Alternatives [][]Copy `json:"alternatives,omitempty"`
+	// TiesUnknown is set if Karmada had a choice, and gave no evidence of how close it was.
+	TiesUnknown bool `json:"tiesUnknown,omitempty"`
 }
 
 // Copy is an object's presence in one member.

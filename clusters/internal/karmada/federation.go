@@ -1,0 +1,118 @@
+package karmada
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/clusters"
+)
+
+// federation describes the hub as it is.
+func (k *addon) federation() *clusters.Federation {
+	f := &clusters.Federation{Members: map[string]clusters.Registration{}, GatesOff: k.gatesOff()}
+	for _, c := range k.store.clusters() {
+		f.Members[c.Name] = clusters.Registration{
+			Labels: c.Labels, Provider: c.Spec.Provider, Region: c.Spec.Region, Zones: c.Spec.Zones, Taints: c.Spec.Taints, Ready: c.ready(),
+		}
+	}
+	c := k.store.chain()
+	refs := slices.Collect(maps.Keys(c.templateOf))
+	for ref := range c.bindingOf {
+		if _, listed := c.templateOf[ref]; !listed {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, func(a, b clusters.Ref) int { return cmp.Compare(named(a), named(b)) })
+	for _, ref := range refs {
+		described := clusters.Template{Ref: ref, Obstacles: obstacles(c.worksOf[ref], f.Members)}
+		if b := c.bindingOf[ref]; b != nil {
+			k.describeBinding(&described, c, b)
+		}
+		if t, exists := c.templateOf[ref]; exists && !t.skipped() {
+			described.Policy = claimant(t)
+			for _, p := range c.policies {
+				if p.selects(t) && p.ref() != described.Policy {
+					described.Matched = append(described.Matched, p.ref())
+				}
+			}
+		}
+		f.Templates = append(f.Templates, described)
+	}
+	return f
+}
+
+// obstacles quotes Karmada on each Work that is not going anywhere.
+func obstacles(works map[string]*work, members map[string]clusters.Registration) []string {
+	var found []string
+	for _, member := range slices.Sorted(maps.Keys(works)) {
+		w := works[member]
+		if condition := cmp.Or(failed(w.Status.Conditions, "Dispatching"), failed(w.Status.Conditions, "Applied")); condition != nil {
+			found = append(found, member+": "+strings.TrimSuffix(condition.Message, "."))
+		} else if !members[member].Ready && (w.leaving() || !w.applied()) {
+			found = append(found, member+": the cluster is not ready")
+		}
+	}
+	return found
+}
+
+func (k *addon) describeBinding(t *clusters.Template, c *chain, b *binding) {
+	t.Policy, t.Scheduled = claimant(b), b.wanted()
+	if refusal := b.refusal(); refusal != nil {
+		t.Message = refusal.Message
+	}
+	if failure := k.failures.ofBinding(b); failure != "" && c.workDebt(b) != nil {
+		t.Obstacles = append(t.Obstacles, failure)
+	}
+	// An object goes wherever its own binding, or that of a workload that needs it, was sent.
+	sources := []*binding{b}
+	for _, s := range b.Spec.RequiredBy {
+		if dependent := c.bindingAt[path.Join(s.Namespace, s.Name)]; dependent != nil {
+			sources, t.RequiredBy = append(sources, dependent), append(t.RequiredBy, dependent.Spec.Resource.Ref)
+		}
+	}
+	if b.Spec.Suspension.Dispatching && !slices.ContainsFunc(slices.Collect(maps.Values(c.worksOf[t.Ref])), (*work).applied) {
+		// Whichever way the ties had gone, nothing would have been sent.
+		return
+	}
+	for _, source := range sources {
+		alternatives, known := k.alternatives(source)
+		t.TiesUnknown = t.TiesUnknown || !known
+		for _, alternative := range alternatives {
+			if other := union(sources, source, alternative); !maps.Equal(other, t.Scheduled) {
+				t.Alternatives = append(t.Alternatives, other)
+			}
+		}
+	}
+}
+
+// union is where the first binding's object would be, had one of the bindings got another split.
+func union(sources []*binding, changed *binding, alternative clusters.Split) clusters.Split {
+	all := clusters.Split{}
+	for i, source := range slices.Backward(sources) {
+		split := splitOf(source.Spec.Clusters)
+		if source == changed {
+			split = alternative
+		}
+		for member, replicas := range split {
+			if all[member] = 0; i == 0 {
+				all[member] = replicas
+			}
+		}
+	}
+	return all
+}
+
+func (k *addon) alternatives(b *binding) (others []clusters.Split, known bool) {
+	p := b.Spec.Placement
+	if p == nil || len(b.Spec.Clusters) == 0 || !p.picks() && !p.divided() {
+		return nil, true
+	}
+	h := k.evidence.histories[b.key()]
+	if h == nil {
+		return nil, false
+	}
+	return h.alternatives(splitOf(b.Spec.Clusters)), h.known
+}

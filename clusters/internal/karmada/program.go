@@ -1,0 +1,181 @@
+package karmada
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/gateway"
+	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/process"
+	"github.com/landfall/landfall/clusters/internal/signal"
+)
+
+// program is one of Karmada's four, and what the gateways have seen of it.
+type program struct {
+	name    string
+	changed *signal.Signal
+	process *process.Process
+	// queues is where it serves its metrics, or for a server its health.
+	queues control.Queues
+	// admitted is closed once the API that it needs is there. It may start before that.
+	admitted chan struct{}
+
+	mu sync.Mutex
+	// unanswered counts its watches that the API server has yet to accept.
+	unanswered int
+	watched    map[journal.Resource]bool
+	// heard is the latest private object that it tried to write.
+	heard string
+}
+
+func (k *addon) newProgram(name string) *program {
+	return &program{name: name, changed: k.run.Changed, admitted: make(chan struct{}), watched: map[journal.Resource]bool{}}
+}
+
+func (p *program) running() bool { return p.process != nil }
+
+// start runs the program behind the hub's gateway. Its arguments can name its kubeconfig.
+func (k *addon) start(p *program, read func([]byte) bool, args func(kubeconfig string) []string) error {
+	config, err := k.hub.Gateway.Admit(gateway.Client{
+		Name: p.name, AllWatches: true, Wrap: p.onHub,
+		Identity: func(*http.Request) (string, []string) { return "system:karmada:" + p.name, nil },
+	})
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := k.run.WriteKubeconfig(p.name, config)
+	if err != nil {
+		return err
+	}
+	p.process, err = k.run.Group.Start(process.Command{
+		Name: p.name, Program: k.install.Program(p.name),
+		Args: append(args(kubeconfig), "--kubeconfig="+kubeconfig, "--kube-api-qps=100000", "--kube-api-burst=100000"),
+		Read: func(line []byte) bool {
+			if read != nil && read(line) {
+				p.changed.Fire()
+			}
+			return !bytes.HasPrefix(line, []byte("I")) && !bytes.Contains(line, []byte(journal.Private))
+		},
+	})
+	return err
+}
+
+// listen reserves a port, and returns its address. The program will answer at the path.
+func (k *addon) listen(p *program, scheme, path string) (string, int, error) {
+	port, err := k.run.Group.Port()
+	address := fmt.Sprintf("%s:%d", process.Loopback, port)
+	p.queues = control.Queues{
+		Component: p.name, URL: scheme + "://" + address + path, Client: k.client,
+		Restless: func(queue string) bool { return queue == "cluster-status-controller" },
+	}
+	return address, port, err
+}
+
+func (p *program) onHub(next http.Handler) http.Handler {
+	next = p.following(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-p.admitted:
+		case <-r.Context().Done():
+			return
+		}
+		request := gateway.Parse(r)
+		switch {
+		case request.Resource.Resource == "subjectaccessreviews" && refuseAnonymous(w, r):
+			return
+		case r.Method != http.MethodGet && strings.Contains(request.Name, journal.Private):
+			// No webhook or policy of the user's gets between a canary and its answer.
+			p.update(func() { p.heard = request.Name })
+			gateway.Succeed(w)
+			return
+		case request.Watch:
+			p.update(func() { p.watched[journal.ResourceOf(request.Resource)] = true })
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// following counts a watch as work until it is accepted. From then on the gateway follows it.
+func (p *program) following(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if gateway.Parse(r).Watch {
+			p.update(func() { p.unanswered++ })
+			answered := sync.OnceFunc(func() { p.update(func() { p.unanswered-- }) })
+			defer answered()
+			w = hooked{ResponseWriter: w, before: answered}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// hooked calls a function before each part of a response is written.
+type hooked struct {
+	http.ResponseWriter
+	before func()
+}
+
+func (h hooked) WriteHeader(code int) {
+	h.before()
+	h.ResponseWriter.WriteHeader(code)
+}
+
+func (h hooked) Write(chunk []byte) (int, error) {
+	h.before()
+	return h.ResponseWriter.Write(chunk)
+}
+
+// Unwrap lets the proxy flush.
+func (h hooked) Unwrap() http.ResponseWriter { return h.ResponseWriter }
+
+func (p *program) update(change func()) {
+	p.mu.Lock()
+	change()
+	p.mu.Unlock()
+	p.changed.Fire()
+}
+
+func (p *program) opening() *control.Wait {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unanswered > 0 {
+		return &control.Wait{Component: p.name, Reason: "is waiting for a watch to open"}
+	}
+	return nil
+}
+
+func (p *program) watches(resource journal.Resource) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.watched[resource]
+}
+
+func (p *program) hasHeard(name string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.heard == name
+}
+
+// awaitSleep closes the gap between an event that was delivered and the queue that shows it.
+func (p *program) awaitSleep(ctx context.Context) error {
+	return control.Poll(ctx, control.Wait{Component: p.name, Reason: "is still at work"}, func() (bool, error) { return p.process.Asleep(), nil })
+}
+
+// awaitListening returns once a server answers at all.
+func (p *program) awaitListening(ctx context.Context) error {
+	return control.Poll(ctx, *owes(p.name, "start"), func() (bool, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.queues.URL, nil)
+		if err != nil {
+			return false, err
+		}
+		response, err := p.queues.Client.Do(request)
+		if err != nil {
+			return false, nil
+		}
+		return response.StatusCode == http.StatusOK, response.Body.Close()
+	})
+}

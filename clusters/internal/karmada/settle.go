@@ -1,0 +1,201 @@
+package karmada
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/internal/control"
+)
+
+// Counters implements [control.Participant].
+func (k *addon) Counters(ctx context.Context) (string, *control.Wait, error) {
+	var figures []int64
+	for _, p := range []*program{k.controller, k.scheduler} {
+		if !p.running() {
+			continue
+		}
+		if err := p.awaitSleep(ctx); err != nil {
+			return "", nil, err
+		}
+		figure, wait, err := p.queues.Read(ctx)
+		if wait != nil || err != nil {
+			return "", wait, err
+		}
+		figures = append(figures, figure)
+	}
+	return fmt.Sprint(figures), nil, nil
+}
+
+// Pings implements [control.Participant].
+func (k *addon) Pings() []control.Ping {
+	var pings []control.Ping
+	for _, p := range []*program{k.aggregated, k.webhook, k.controller, k.scheduler} {
+		if p != nil && p.running() {
+			pings = append(pings, p.queues.Ping())
+		}
+	}
+	return pings
+}
+
+// Refresh implements [control.Participant].
+func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
+	if !k.controller.running() {
+		return false, nil
+	}
+	activity := k.hub.Journal.Activity().Any
+	if restarted, err := k.discover(ctx); restarted || err != nil {
+		return true, err
+	}
+	var prodded bool
+	// Ties are weighed before the members' statuses move on from what the scheduler saw.
+	for _, refresh := range []func(context.Context) (bool, error){k.provePolicies, k.proveScheduler, k.reportMembers} {
+		did, err := refresh(ctx)
+		if err != nil {
+			return false, err
+		}
+		prodded = prodded || did
+	}
+	if prodded {
+		return true, nil
+	}
+	retried, err := k.retry(ctx)
+	if !retried && err == nil {
+		k.rested = activity
+	}
+	return retried, err
+}
+
+func (k *addon) reportMembers(ctx context.Context) (bool, error) {
+	if !slices.ContainsFunc(k.members, k.stale) {
+		return false, nil
+	}
+	if err := k.awaitController(ctx); err != nil {
+		return false, err
+	}
+	return true, k.eachMember(ctx, func(ctx context.Context, m *member) error {
+		if !k.stale(m) {
+			return nil
+		}
+		return k.report(ctx, m)
+	})
+}
+
+// retry wakes what failed, and would be tried again after a backoff of up to minutes, if anything
+// that it depends on has changed since its last try.
+func (k *addon) retry(ctx context.Context) (bool, error) {
+	c, hub := k.store.chain(), k.hub.Journal
+	var due []*object
+	tried := map[string]int64{}
+	consider := func(o *object, world int64) {
+		if tried[o.entry.Key] = world; k.proven.tried[o.entry.Key] != world {
+			due = append(due, o)
+		}
+	}
+	for _, b := range c.bindings {
+		// Karmada itself never tries again when no member fits.
+		if refusal := b.refusal(); refusal != nil && refusal.Reason != "NoClusterFit" {
+			consider(&b.object, hub.Edited(registrations))
+		} else if k.failures.ofBinding(b) != "" && c.workDebt(b) != nil {
+			consider(&b.object, hub.Edited(works, registrations, overrides, clusterOverrides, c.templateOf[b.Spec.Resource.Ref].resource))
+		}
+	}
+	for _, m := range k.members {
+		for _, w := range c.works {
+			if w.member() != m.Name() || m.link.isCut() || !w.leaving() && failed(w.Status.Conditions, "Applied") == nil {
+				continue
+			}
+			if err := m.Enforce(ctx); err != nil {
+				return false, err
+			}
+			consider(&w.object, m.Journal.Activity().Any)
+		}
+	}
+	for _, p := range c.policies {
+		if len(p.Spec.DependentOverrides) > 0 {
+			consider(&p.object, hub.Edited(overrides, clusterOverrides))
+		}
+	}
+	k.proven.tried = tried
+	var err error
+	for _, o := range due {
+		k.failures.drop(o.key())
+		err = errors.Join(err, k.store.nudge(ctx, o))
+	}
+	return len(due) > 0, err
+}
+
+func (k *addon) all() []*control.Cluster {
+	all := []*control.Cluster{k.hub}
+	for _, m := range k.members {
+		all = append(all, m.Cluster)
+	}
+	return all
+}
+
+// awaitController returns once the controller manager has handled every change so far.
+func (k *addon) awaitController(ctx context.Context) error {
+	if !k.controller.running() {
+		return nil
+	}
+	for _, cluster := range k.all() {
+		if err := cluster.Journal.Sync(ctx); err != nil {
+			return err
+		}
+		if err := cluster.Gateway.AwaitDelivery(ctx, k.controller.name); err != nil {
+			return &control.TimeoutError{Wait: *controllerOwes("catch up"), Cause: err}
+		}
+	}
+	return k.controller.awaitSleep(ctx)
+}
+
+// govern comes before each request to the hub. It lets the one before run its whole course, to
+// the Pods and back to the members' statuses, so that no outcome depends on which was faster.
+func (k *addon) govern(ctx context.Context) error {
+	if !k.serving.Load() {
+		return nil
+	}
+	for _, m := range k.members {
+		if err := m.Enforce(ctx); err != nil {
+			return err
+		}
+	}
+	if k.hub.Journal.Activity().Any == k.rested {
+		return nil
+	}
+	var last string
+	return control.Poll(ctx, control.Wait{Component: k.controller.name, Reason: "is still at work"}, func() (bool, error) {
+		reading, err := k.reading(ctx)
+		rests := reading != "" && reading == last
+		last = reading
+		return rests, err
+	})
+}
+
+// reading is empty if there was work to do. Two that are equal had none between them.
+func (k *addon) reading(ctx context.Context) (string, error) {
+	if err := k.awaitController(ctx); err != nil {
+		return "", err
+	}
+	err := control.Await(ctx, k.run.Changed, func() *control.Wait {
+		busy := func(cluster *control.Cluster) *control.Wait { return cluster.Busy(clusters.SettleOptions{}) }
+		return cmp.Or(firstOf(k.all(), busy), k.Busy(clusters.SettleOptions{}))
+	})
+	if err != nil {
+		return "", err
+	}
+	if prodded, err := k.Refresh(ctx, clusters.SettleOptions{}); prodded || err != nil {
+		return "", err
+	}
+	reading, wait, err := k.Counters(ctx)
+	if wait != nil || err != nil {
+		return "", err
+	}
+	for _, cluster := range k.all() {
+		reading += fmt.Sprint(cluster.Journal.Activity(), cluster.Gateway.Status())
+	}
+	return reading, nil
+}
