@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/landfall/landfall/clusters"
@@ -34,10 +35,12 @@ var stages = []string{
 type kwok struct {
 	name    string
 	cluster *control.Cluster
+	door    doorman
 }
 
 func startKwok(cluster *control.Cluster, install components.Install) (*kwok, error) {
 	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
+	k.door = doorman{journal: cluster.Journal, answers: map[types.UID]string{}}
 	client, err := cluster.Gateway.Admit(gateway.Client{
 		Name: k.name, Wrap: k.dropStale,
 		Identity: func(*http.Request) (string, []string) { return "system:node:kwok", []string{"system:nodes"} },
@@ -85,7 +88,7 @@ func (k *kwok) dropStale(next http.Handler) http.Handler {
 		if !ok && k.cluster.Journal.Sync(r.Context()) == nil {
 			pod, ok = due()
 		}
-		if !ok {
+		if !ok || r.Method != http.MethodDelete && k.door.decide(pod) != "" {
 			gateway.Succeed(w)
 			return
 		}
@@ -134,6 +137,9 @@ func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
 	}
 	return k.cluster.Journal.Write(ctx, writes...)
 }
+
+// StartProblem finds one only for a Pod that was turned away: a simulated container always starts.
+func (k *kwok) StartProblem(pod *corev1.Pod) string { return k.door.answer(pod.UID) }
 
 // Remove has nothing to do: a simulated node is only its object.
 func (*kwok) Remove(context.Context, []string) error { return nil }
