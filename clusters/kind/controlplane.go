@@ -27,6 +27,7 @@ import (
 const (
 	pkiDir       = "/etc/kubernetes/pki"
 	sharedDir    = "/landfall"
+	patchesDir   = "/kind/landfall"
 	kubeletFile  = "/var/lib/kubelet/config.yaml"
 	kubeletFlags = "/var/lib/kubelet/kubeadm-flags.env"
 	etcdPort     = 2379
@@ -38,9 +39,11 @@ const (
 // server, so the control plane is no Node.
 const controlPlaneScript = `
 kubeadm init phase certs all --config /kind/kubeadm.conf >&2
-kubeadm init phase etcd local --config /kind/kubeadm.conf --patches /kind/landfall >&2
-kubeadm init phase control-plane apiserver --config /kind/kubeadm.conf --patches /kind/landfall >&2
+kubeadm init phase etcd local --config /kind/kubeadm.conf >&2
+kubeadm init phase control-plane apiserver --config /kind/kubeadm.conf >&2
 systemctl restart --no-block kubelet`
+
+const kubeadmSettings = "kind: InitConfiguration\npatches: {directory: " + patchesDir + "}\n"
 
 const standaloneFlags = `KUBELET_KUBEADM_ARGS="--kubeconfig= --bootstrap-kubeconfig= --pod-manifest-path=/etc/kubernetes/manifests ` +
 	`--enable-server=false --authentication-token-webhook=false --authorization-mode=AlwaysAllow"` + "\n"
@@ -84,12 +87,12 @@ func (h *host) startControlPlane(ctx context.Context, run *control.Run, plan con
 	_, err = made[0].run(ctx, files{
 		pkiDir + "/ca.crt": run.Authority.Cert, pkiDir + "/ca.key": run.Authority.Key,
 		pkiDir + "/etcd/ca.crt": etcdAuthority.Cert, pkiDir + "/etcd/ca.key": etcdAuthority.Key,
-		pkiDir + "/tokens.csv":                    []byte(plane.server.Admin.BearerToken + ",kubernetes-admin,\n"),
-		pkiDir + "/egress.yaml":                   []byte(egressConfig),
-		"/kind/landfall/etcd+json.json":           staticPodPatch([]string{"--unsafe-no-fsync"}),
-		"/kind/landfall/kube-apiserver+json.json": apiServerPatch(plan),
-		kubeletFile:  plane.kubeletConfig,
-		kubeletFlags: []byte(standaloneFlags),
+		pkiDir + "/tokens.csv":                   []byte(plane.server.Admin.BearerToken + ",kubernetes-admin,\n"),
+		pkiDir + "/egress.yaml":                  []byte(egressConfig),
+		patchesDir + "/etcd+json.json":           staticPodPatch([]string{"--unsafe-no-fsync"}),
+		patchesDir + "/kube-apiserver+json.json": apiServerPatch(plan),
+		kubeletFile:                              plane.kubeletConfig,
+		kubeletFlags:                             []byte(standaloneFlags),
 	}, controlPlaneScript)
 	if err != nil {
 		return nil, err

@@ -139,8 +139,9 @@ func (k *kubelets) startKubelet(ctx context.Context, w worker) error {
 	if err != nil {
 		return err
 	}
-	// Until the node has its stated capacity it has room for no Pod.
-	flags := fmt.Sprintf("--hostname-override=%s --max-pods=0 --client-ca-file=%s/ca.crt", w.node.Name, pkiDir)
+	// Until the node has its stated capacity it has room for no Pod. Without an address, the kubelet
+	// would ask DNS for the node's name.
+	flags := fmt.Sprintf("--hostname-override=%s --node-ip=%s --max-pods=0 --client-ca-file=%s/ca.crt", w.node.Name, w.address, pkiDir)
 	if gates := k.cluster.Plan.Kubernetes.FeatureGates; len(gates) > 0 {
 		flags += " " + control.GateFlag(gates)
 	}

@@ -28,6 +28,7 @@ type machine struct {
 	node   nodes.Node
 	// cluster is the name of the topology's cluster that it serves.
 	cluster string
+	address string
 }
 
 // files maps a path in a machine to its content.
@@ -68,7 +69,7 @@ func (h *host) create(ctx context.Context, serves string, first v1alpha4.Node, c
 		Networking: v1alpha4.Networking{
 			APIServerAddress: process.Loopback, APIServerPort: int32(apiPort), DisableDefaultCNI: true, KubeProxyMode: "none",
 		},
-		KubeadmConfigPatches: []string{kubeletSettings},
+		KubeadmConfigPatches: []string{kubeadmSettings, kubeletSettings},
 	}
 	e := h.provider.engine
 	library := e.library()
@@ -85,15 +86,28 @@ func (h *host) create(ctx context.Context, serves string, first v1alpha4.Node, c
 	h.mu.Lock()
 	h.machines = append(h.machines, made...)
 	h.mu.Unlock()
-	if err = cmp.Or(failure, err); err != nil && ctx.Err() == nil {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err = cmp.Or(failure, err); err != nil {
 		problem := "cannot make its nodes: " + err.Error()
 		if command := kindexec.RunErrorForError(err); command != nil {
 			problem = "cannot make its nodes: " + lastLines(string(command.Output))
 		}
 		return nil, &clusters.ComponentError{Component: "kind", Problem: problem}
 	}
-	return made, context.Cause(ctx)
+	return made, all(ctx, made, func(ctx context.Context, m *machine) error {
+		if _, err := m.run(ctx, nil, awaitBoot); err != nil {
+			return err
+		}
+		address, _, err := m.node.IP()
+		m.address = address
+		return err
+	})
 }
+
+// With cgroup v1, kind returns before a machine's init has started.
+const awaitBoot = "until systemctl is-active --quiet containerd 2>/dev/null; do sleep 0.1; done"
 
 // reserve checks that the host has room for more machines, and claims a kind cluster for them.
 func (h *host) reserve(count int) (*claim, error) {
