@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -34,8 +35,21 @@ var templateRule, reviewRule = creating(corev1.GroupName, "podtemplates"), creat
 // but the probe's, and for that it fails to evaluate, with the nonce in the error.
 func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 	probe := private + "-" + string(resource)
-	return &Barrier{Resources: []journal.Resource{resource}, Prove: func(ctx context.Context, count int) error {
-		nonce := fmt.Sprintf("%s-%d-x", probe, count)
+	var heard string
+	return &Barrier{Resources: []journal.Resource{resource}, Prove: func(ctx context.Context, _ int) error {
+		// This also sees the configurations that the journal has been told to ignore.
+		var revisions []int64
+		for _, entry := range c.Journal.Entries(resource) {
+			if !strings.Contains(entry.Key, private) {
+				revisions = append(revisions, entry.Revision)
+			}
+		}
+		slices.Sort(revisions)
+		stored := fmt.Sprint(revisions)
+		if stored == heard {
+			return nil
+		}
+		nonce := fmt.Sprintf("%s-%d-x", probe, c.Journal.Mark(resource).Revision)
 		canary := webhookCanary(resource, fmt.Sprintf("object.metadata.?name == optional.of(%q) && object.metadata[%q] == 1", probe, nonce))
 		value, err := journal.Encode(canary)
 		if err != nil {
@@ -44,7 +58,7 @@ func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 		if err := c.Journal.Write(ctx, journal.Write{Key: resource.Key("", canary.GetName()), Value: value}); err != nil {
 			return err
 		}
-		return Poll(ctx, c.ServerWait(string(resource)), func() (bool, error) {
+		err = Poll(ctx, c.ServerWait(string(resource)), func() (bool, error) {
 			answer := c.offerTemplate(ctx, probe)
 			if strings.Contains(answer, "denied") {
 				// An admission policy that refuses everything comes before the webhooks, but sees no TokenReview.
@@ -54,7 +68,23 @@ func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 			}
 			return strings.Contains(answer, nonce), nil
 		})
+		if err == nil {
+			heard = stored
+		}
+		return err
 	}}
+}
+
+// ProveWebhooks returns once the API server uses the webhook configurations that the journal has.
+func (c *Cluster) ProveWebhooks(ctx context.Context) error {
+	for _, barrier := range c.barriers {
+		if slices.Equal(barrier.Resources, []journal.Resource{mutatingWebhooks}) || slices.Equal(barrier.Resources, []journal.Resource{validatingWebhooks}) {
+			if err := barrier.Prove(ctx, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func webhookCanary(resource journal.Resource, condition string) storable {

@@ -2,12 +2,13 @@ package kyverno
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,12 +24,18 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/internal/pki"
 	"github.com/landfall/landfall/clusters/internal/process"
+	"github.com/landfall/landfall/clusters/kyvernoapi"
 )
 
 const (
 	caSecret  = "kyverno-svc.kyverno.svc.kyverno-tls-ca"
 	tlsSecret = "kyverno-svc.kyverno.svc.kyverno-tls-pair"
 )
+
+// upkeep matches the keys that a reset leaves to Kyverno, and that are not activity: what it writes
+// on timers, and its webhook configurations, which follow from the policies.
+var upkeep = regexp.MustCompile(`^` + journal.Prefix + `(?:leases/` + namespace + `/|\w+webhookconfigurations/kyverno-[a-z-]+-webhook-cfg$|` +
+	regexp.QuoteMeta(kyvernoapi.EphemeralGroup) + `/|` + regexp.QuoteMeta(kyvernoapi.ReportGroup) + `/)`)
 
 // instance is Kyverno in one cluster.
 type instance struct {
@@ -71,8 +78,7 @@ func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
 	k.cluster, k.programs, k.retries = cluster, map[string]*program{}, map[string]int{}
 	k.definitions = cluster.Journal.Edited(journal.Definitions)
 	k.recording.Store(k.spec.Reports)
-	leases := journal.Resource("leases").Key(namespace, "")
-	cluster.Journal.Ignore(func(key string) bool { return strings.HasPrefix(key, leases) || isReport(key) })
+	cluster.Journal.Ignore(upkeep.MatchString)
 	credentials, err := credentials()
 	if err != nil {
 		return err
@@ -96,7 +102,7 @@ func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
 	}
 	k.barrier = &control.Barrier{Resources: admission.watches.resources(), Prove: k.prove}
 	cluster.AddEngineBarrier(k.barrier)
-	return nil
+	return cluster.ProveWebhooks(ctx)
 }
 
 // prove returns once the admission controller has taken in every change, and has written the
@@ -111,11 +117,15 @@ func (k *instance) prove(ctx context.Context, _ int) error {
 	}
 	// A GlobalContextEntry adds a watch.
 	k.barrier.Resources = admission.watches.resources()
+	if err := k.cluster.ProveWebhooks(ctx); err != nil {
+		return err
+	}
 	return k.startBackground(ctx)
 }
 
 // rediscover makes Kyverno read the API server's discovery again after a CRD has changed. It did
-// when it saw the change, but the new kind may not have been listed by then.
+// when it saw the change, but the new kind may not have been listed by then. A policy that was
+// waiting for the kind is then tried again at once, and not after its backoff.
 func (k *instance) rediscover(ctx context.Context) error {
 	j := k.cluster.Journal
 	edited := j.Edited(journal.Definitions)
@@ -124,7 +134,15 @@ func (k *instance) rediscover(ctx context.Context) error {
 	}
 	k.definitions = edited
 	smallest := slices.MinFunc(j.Entries(journal.Definitions), func(a, b *journal.Entry) int { return len(a.Value) - len(b.Value) })
-	return j.Touch(ctx, smallest)
+	if err := errors.Join(j.Touch(ctx, smallest), k.rest(ctx, k.running()...)); err != nil {
+		return err
+	}
+	for _, policy := range k.policies() {
+		if err := j.Touch(ctx, policy); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish waits for all that a settled cluster owes: policies in force, however they came, what the
@@ -143,16 +161,13 @@ func (k *instance) reset(ctx context.Context, spec clusters.Spec) error {
 	if err := k.dropReports(ctx); err != nil {
 		return err
 	}
-	if !spec.Reports {
+	if !spec.Reports || spec.Events != k.spec.Events {
 		k.stop(components.KyvernoReportsController)
 	}
 	if !spec.Background {
 		k.stop(components.KyvernoBackgroundController)
 	}
 	reconfigure := !maps.Equal(k.settings().Config, spec.Topology.KyvernoOf(k.name).Config)
-	if spec.Events != k.spec.Events {
-		k.stop(components.KyvernoReportsController)
-	}
 	k.spec, k.scanned = spec, 0
 	k.recording.Store(spec.Reports)
 	clear(k.retries)
@@ -189,7 +204,7 @@ func (k *instance) configMaps() []stored {
 		if config.Name == configName {
 			maps.Copy(config.Data, k.settings().Config)
 			// The barriers' dry runs are no business of the user's policies.
-			config.Data["resourceFilters"] += fmt.Sprintf(" [*/*,%s,*] [*/*,*,%[1]s*]", journal.Private)
+			config.Data["resourceFilters"] += fmt.Sprintf(" [*/*,%s,*] [TokenReview,*,%[1]s*]", journal.Private)
 		}
 		all = append(all, stored{"configmaps", config})
 	}

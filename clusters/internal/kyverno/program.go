@@ -74,7 +74,7 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 		Identity: func(*http.Request) (string, []string) {
 			return "system:serviceaccount:" + namespace + ":" + account, nil
 		},
-		Wrap: func(next http.Handler) http.Handler { return k.screen(p.watches.follow(next)) },
+		Wrap: func(next http.Handler) http.Handler { return p.watches.follow(k.screen(next)) },
 	})
 	if err != nil {
 		return nil, err

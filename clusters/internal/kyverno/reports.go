@@ -3,18 +3,11 @@ package kyverno
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/kyvernoapi"
 )
-
-// isReport picks the keys that Kyverno writes on timers, and that are therefore not activity.
-func isReport(key string) bool {
-	return strings.HasPrefix(key, journal.Prefix+kyvernoapi.EphemeralGroup+"/") || strings.HasPrefix(key, journal.Prefix+kyvernoapi.ReportGroup+"/")
-}
 
 // scan returns once Kyverno has reported on every request, and on every object as it is now.
 func (k *instance) scan(ctx context.Context) (err error) {
@@ -57,8 +50,10 @@ func (k *instance) deleteReports(ctx context.Context, matches func(*journal.Entr
 	}
 	var writes []journal.Write
 	for _, resource := range kyvernoapi.Reports {
-		for _, entry := range slices.DeleteFunc(k.cluster.Journal.Entries(journal.ResourceOf(resource)), func(entry *journal.Entry) bool { return !matches(entry) }) {
-			writes = append(writes, journal.Write{Key: entry.Key})
+		for _, entry := range k.cluster.Journal.Entries(journal.ResourceOf(resource)) {
+			if matches(entry) {
+				writes = append(writes, journal.Write{Key: entry.Key})
+			}
 		}
 	}
 	return k.cluster.Journal.Write(ctx, writes...)

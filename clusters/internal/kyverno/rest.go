@@ -3,7 +3,6 @@ package kyverno
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -34,14 +33,10 @@ func (k *instance) rest(ctx context.Context, programs ...*program) error {
 			continue
 		}
 		dump, err := p.stacks(ctx)
-		doing := "does not answer"
-		if err == nil {
-			doing = working(dump)
-		}
 		if ctx.Err() != nil {
 			return &control.TimeoutError{Wait: control.Wait{Component: p.name, Reason: "is still at work"}, Cause: context.Cause(ctx)}
 		}
-		if doing == "" {
+		if err == nil && !working(dump) {
 			p.rested = before
 		}
 	}
@@ -80,13 +75,14 @@ var midway = []string{
 
 // standing are frames of the goroutines that look busy for good, or whose work nothing waits for.
 var standing = []string{
-	"runtime/pprof.writeGoroutineStacks(", "os/signal.signal_recv(", "report/aggregate.NewController.func", "controllers/certmanager.",
+	"runtime/pprof.writeGoroutineStacks(", "net/http.(*connReader).startBackgroundRead", "net/http.(*connReader).backgroundRead(",
+	"os/signal.signal_recv(", "report/aggregate.NewController.func", "controllers/certmanager.",
 }
 
-// working returns the first goroutine in a dump that has work to do, or nothing.
-func working(dump []byte) string {
+// working reports whether any goroutine in a dump has work to do.
+func working(dump []byte) bool {
 	if !bytes.HasPrefix(dump, []byte("goroutine ")) {
-		return "gives no dump of its goroutines"
+		return true
 	}
 	for goroutine := range bytes.SplitSeq(dump, []byte("\n\n")) {
 		stack, _, _ := bytes.Cut(goroutine, []byte("\ncreated by "))
@@ -94,8 +90,8 @@ func working(dump []byte) string {
 		has := func(frame string) bool { return bytes.Contains(stack, []byte(frame)) }
 		waits := slices.ContainsFunc(parked, func(prefix string) bool { return bytes.HasPrefix(state, []byte(prefix)) })
 		if (!waits || slices.ContainsFunc(midway, has)) && !slices.ContainsFunc(standing, has) {
-			return fmt.Sprintf("%s", goroutine)
+			return true
 		}
 	}
-	return ""
+	return false
 }

@@ -1,18 +1,26 @@
 package kyverno
 
 import (
+	"bytes"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/kyvernoapi"
 )
 
-// screen drops the reports that nobody will read, and keeps Landfall's private objects out of
+// screen spares the API server what changes no verdict, and keeps Landfall's private objects out of
 // lists, where a background scan or a generate rule would find them.
 func (k *instance) screen(next http.Handler) http.Handler {
+	reviews := &reviews{journal: k.cluster.Journal, next: next}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := gateway.Parse(r)
 		switch {
@@ -20,6 +28,9 @@ func (k *instance) screen(next http.Handler) http.Handler {
 			report, _ := io.ReadAll(r.Body)
 			w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
 			_, _ = w.Write(report)
+			return
+		case r.Method == http.MethodPost && request.Resource.Group == authorizationv1.GroupName:
+			reviews.ServeHTTP(w, r)
 			return
 		case r.Method == http.MethodGet && !request.Watch && request.Name == "" && request.Resource.Resource != "":
 			if selector := k.withoutPrivate(journal.ResourceOf(request.Resource)); selector != "" {
@@ -44,4 +55,29 @@ func (k *instance) withoutPrivate(resource journal.Resource) (terms string) {
 		terms += ",metadata.name!=" + entry.Object().GetName()
 	}
 	return terms
+}
+
+// reviews repeats the API server's answers about permissions for as long as no role or binding
+// changes. Kyverno asks the same thirty questions, one after the other, about every policy.
+type reviews struct {
+	journal *journal.Journal
+	next    http.Handler
+	answers sync.Map
+}
+
+func (c *reviews) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	question := fmt.Sprint(r.URL.Path, string(body), c.journal.Edited("roles", "rolebindings", "clusterroles", "clusterrolebindings"))
+	known, _ := c.answers.Load(question)
+	answer, ok := known.(*httptest.ResponseRecorder)
+	if !ok {
+		answer = httptest.NewRecorder()
+		if c.next.ServeHTTP(answer, r); answer.Code == http.StatusCreated {
+			c.answers.Store(question, answer)
+		}
+	}
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	_, _ = w.Write(answer.Body.Bytes())
 }
