@@ -60,6 +60,9 @@ func (d *draft) refreshStates(check result.Check) {
 	if failedOn(check, "running") {
 		d.e.Running = new(exactly(len(d.running)))
 	}
+	if len(d.pending) == 0 {
+		d.e.Because, d.e.Message = nil, nil
+	}
 	if failedOn(check, "message") {
 		d.e.Message = nil
 	}

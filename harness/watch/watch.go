@@ -75,14 +75,15 @@ func Watch(ctx context.Context, session Session) error {
 }
 
 func (l *loop) round(ctx context.Context) error {
+	if !l.untold {
+		l.since = time.Now()
+	}
 	saved := l.files.take()
 	for name, last := range l.verdicts {
 		if slices.ContainsFunc(last.scenario.Files, func(file string) bool { return saved[file] }) {
 			delete(l.verdicts, name)
+			l.untold = true
 		}
-	}
-	if !l.untold {
-		l.since = time.Now()
 	}
 	var scenarios []*scenario.Scenario
 	var unreadable error
