@@ -40,6 +40,9 @@ func (e *Environment) gather(ctx context.Context, step scenario.Step) error {
 			}
 		}
 	}
+	if err := e.gatherPropagations(ctx, step); err != nil {
+		return err
+	}
 	if err := e.gatherReports(ctx, step); err != nil {
 		return err
 	}
