@@ -24,7 +24,7 @@ bench: build
 	hack/bench/run $(ARGS)
 
 soak: build
-	go run ./hack/soak $(ARGS)
+	go test -v -count=1 -timeout 90m ./test/trust -soak $(ARGS)
 
 dist: $(PLATFORMS:%=dist-%)
 

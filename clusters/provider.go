@@ -51,10 +51,18 @@ type Fleet interface {
 	Fits(spec Spec) bool
 	// Reset removes every trace of earlier use, and leaves settled clusters that match the spec.
 	Reset(ctx context.Context, spec Spec) error
+	// Alive is a context that ends, with the cause, when a component dies.
+	Alive() context.Context
 	// Diagnose turns a failed request into a [ComponentError] if a component is dead or stalled.
 	Diagnose(err error) error
 	// Close stops every component and removes its files.
 	Close() error
+}
+
+// LogExporter is a [Fleet] with logs that would be lost with it.
+type LogExporter interface {
+	// ExportLogs saves them in a new folder, and returns its path.
+	ExportLogs(ctx context.Context) (string, error)
 }
 
 // Cluster is one cluster of a fleet.
@@ -89,6 +97,8 @@ type Cluster interface {
 type SettleOptions struct {
 	// Statuses also waits for statuses that controllers write late, such as a Job's.
 	Statuses bool
+	// Requests also waits for the reports that Kyverno writes after it has answered a request.
+	Requests bool
 	// Reports also waits for Kyverno's PolicyReports.
 	Reports bool
 }

@@ -152,12 +152,16 @@ func (a *actor) apply(ctx context.Context, object scenario.Object) error {
 	for _, version := range definedVersions(object.Unstructured) {
 		a.member.client.Use(version)
 	}
-	return a.request(ctx, target, object.Source, func() api.Reply {
+	failure := a.request(ctx, target, object.Source, func() api.Reply {
 		if unserved {
 			return api.Reply{Operation: api.Create, Err: err}
 		}
 		return a.writer().Apply(ctx, target, object.Unstructured)
 	})
+	if failure == nil && object.GetName() == "" {
+		a.observation.Requests[len(a.observation.Requests)-1].GenerateName = object.GetGenerateName()
+	}
+	return failure
 }
 
 // definedVersions lists the API versions that a CRD brings.

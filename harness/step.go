@@ -32,6 +32,7 @@ func (e *Environment) Step(ctx context.Context, step scenario.Step) (result.Step
 	}
 	ctx, cancel := context.WithTimeout(ctx, allowed)
 	defer cancel()
+	defer context.AfterFunc(e.fleet.Alive(), cancel)()
 	outcome := result.Step{Name: step.Name, Source: step.Source, Action: describe(step.Action)}
 	err := e.see(ctx, step)
 	if err == nil {

@@ -5,6 +5,7 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -12,6 +13,9 @@ import (
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/fleet"
 )
+
+// startTimeout covers a start, but no build. It only ever ends one that would hang.
+const startTimeout = 5 * time.Minute
 
 // Provider implements [clusters.Provider].
 type Provider struct{ store *components.Store }
@@ -24,10 +28,7 @@ func (*Provider) Name() string { return "embedded" }
 
 // Prepare implements [clusters.Provider].
 func (p *Provider) Prepare(ctx context.Context, spec clusters.Spec) error {
-	if _, _, err := p.programs(ctx, spec); err != nil {
-		return err
-	}
-	_, err := fleet.Addons(ctx, p.store, spec)
+	_, _, err := p.programs(ctx, spec)
 	return err
 }
 
@@ -37,6 +38,8 @@ func (p *Provider) Start(ctx context.Context, spec clusters.Spec) (clusters.Flee
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	started, err := fleet.Start(ctx, p.store, kubernetes, spec, host)
 	if err != nil {
 		return nil, err
@@ -56,7 +59,10 @@ func (p *Provider) programs(ctx context.Context, spec clusters.Spec) (kubernetes
 	if h.etcd, err = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram); err != nil {
 		return kubernetes, h, err
 	}
-	h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram)
+	if h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram); err != nil {
+		return kubernetes, h, err
+	}
+	_, err = fleet.Addons(ctx, p.store, spec)
 	return kubernetes, h, err
 }
 

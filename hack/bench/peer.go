@@ -15,7 +15,7 @@ import (
 // peer is kwokctl with Chainsaw, on the programs of Landfall's own cache.
 type peer struct {
 	tools, home string
-	binaries    []string
+	flags       []string
 }
 
 func newPeer(ctx context.Context, tools, folder string) (peer, error) {
@@ -24,6 +24,8 @@ func newPeer(ctx context.Context, tools, folder string) (peer, error) {
 	if err != nil {
 		return p, err
 	}
+	// With no network, the API server cannot pick an address for itself.
+	p.flags = []string{"--runtime=binary", "--disable-qps-limits", "--extra-args=kube-apiserver=advertise-address=192.0.2.1"}
 	for flag, component := range map[string]components.Component{
 		components.EtcdProgram: components.Etcd, components.KwokProgram: components.Kwok, components.KubeAPIServer: components.Kubernetes,
 		components.KubeControllerManager: components.Kubernetes, components.KubeScheduler: components.Kubernetes,
@@ -36,7 +38,7 @@ func newPeer(ctx context.Context, tools, folder string) (peer, error) {
 		if component == components.Kwok {
 			flag = "kwok-controller"
 		}
-		p.binaries = append(p.binaries, fmt.Sprintf("--%s-binary=%s", flag, path))
+		p.flags = append(p.flags, fmt.Sprintf("--%s-binary=%s", flag, path))
 	}
 	return p, os.MkdirAll(p.home, 0o755)
 }
@@ -54,7 +56,7 @@ func (p peer) run(tool string, args ...string) error {
 func (p peer) test(folder string, nodes int, flags ...string) trial {
 	return func() (time.Duration, error) {
 		began := time.Now()
-		err := p.run("kwokctl", append([]string{"create", "cluster", "--runtime=binary", "--disable-qps-limits"}, p.binaries...)...)
+		err := p.run("kwokctl", append([]string{"create", "cluster"}, p.flags...)...)
 		if err == nil && nodes > 0 {
 			err = p.run("kwokctl", "scale", "node", fmt.Sprintf("--replicas=%d", nodes))
 		}

@@ -13,6 +13,9 @@ import (
 // only who is named in an error.
 const patience = 3 * time.Second
 
+// Alive implements [clusters.Fleet].
+func (f *Fleet) Alive() context.Context { return f.run.Group.Alive() }
+
 // Diagnose implements [clusters.Fleet].
 func (f *Fleet) Diagnose(err error) error {
 	var spec *clusters.SpecError

@@ -96,17 +96,21 @@ func Open(ctx context.Context, target string, creds credentials.TransportCredent
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{
-		conn: conn, kv: pb.NewKVClient(conn), changed: changed,
-		entries: map[Resource]map[string]*Entry{}, marks: map[Resource]Mark{}, edited: map[Resource]int64{},
-		children: map[types.UID]map[string]*Entry{}, byUID: map[types.UID]*Entry{},
-		baseline: map[string]*Entry{}, history: newHistory(),
-	}
+	j := newJournal(conn, changed)
 	if err := j.start(ctx); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("reading etcd: %w", err)
 	}
 	return j, nil
+}
+
+func newJournal(conn *grpc.ClientConn, changed *signal.Signal) *Journal {
+	return &Journal{
+		conn: conn, kv: pb.NewKVClient(conn), changed: changed,
+		entries: map[Resource]map[string]*Entry{}, marks: map[Resource]Mark{}, edited: map[Resource]int64{},
+		children: map[types.UID]map[string]*Entry{}, byUID: map[types.UID]*Entry{},
+		baseline: map[string]*Entry{}, history: newHistory(),
+	}
 }
 
 // Close ends the mirror.

@@ -30,6 +30,7 @@ type Group struct {
 	mu        sync.Mutex
 	processes []*Process
 	ports     []io.Closer
+	reserved  sync.Map // of port numbers
 	closed    bool
 }
 

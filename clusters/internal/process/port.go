@@ -29,6 +29,7 @@ func (g *Group) Port() (int, error) {
 	if err != nil {
 		return 0, errors.Join(fmt.Errorf("cannot reserve a loopback port: %w", err), socket.Close())
 	}
+	g.reserved.Store(port, true)
 	if runtime.GOOS != "linux" {
 		return port, socket.Close()
 	}
@@ -36,6 +37,12 @@ func (g *Group) Port() (int, error) {
 	defer g.mu.Unlock()
 	g.ports = append(g.ports, socket)
 	return port, nil
+}
+
+// Reserved reports whether [Group.Port] has given out the port.
+func (g *Group) Reserved(port int) bool {
+	_, ok := g.reserved.Load(port)
+	return ok
 }
 
 func bindLoopback(fd int) (int, error) {

@@ -34,7 +34,7 @@ func (o observer) pod(pod *corev1.Pod) result.Pod {
 }
 
 func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
-	switch problem := clusters.StartProblem(pod); {
+	switch problem := o.state.NotStarted[pod.UID]; {
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return result.Finished, strings.TrimSpace(fmt.Sprint(pod.Status.Phase, " ", pod.Status.Message))
 	case pod.Spec.NodeName != "" && !o.nodes[pod.Spec.NodeName]:
@@ -110,6 +110,9 @@ func demandsOf(pod *corev1.Pod) string {
 				demands = append(demands, fmt.Sprint("hostPort=", port.HostPort))
 			}
 		}
+	}
+	if priority := ptr.Deref(pod.Spec.Priority, 0); priority != 0 {
+		demands = append(demands, fmt.Sprint("priority=", priority))
 	}
 	return strings.Join(demands, " ")
 }
