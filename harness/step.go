@@ -43,28 +43,6 @@ func (e *Environment) Step(ctx context.Context, step scenario.Step) (result.Step
 	return outcome, e.diagnose(err)
 }
 
-// Judge checks further expectations against the observation of the latest step.
-func (e *Environment) Judge(ctx context.Context, expectations ...scenario.Expectation) (result.Step, error) {
-	if e.last == nil {
-		return e.Step(ctx, scenario.Step{Expect: expectations})
-	}
-	ctx, cancel := context.WithTimeout(ctx, e.options.Timeout)
-	defer cancel()
-	step := e.last.step
-	step.Expect = expectations
-	checks, err := e.verdicts(ctx, step, func(in judge.Input) (checks []result.Check, err error) {
-		for _, expectation := range expectations {
-			check, err := judge.Expectation(in, expectation)
-			if err != nil {
-				return checks, err
-			}
-			checks = append(checks, check)
-		}
-		return checks, nil
-	})
-	return result.Step{Name: step.Name, Source: step.Source, Checks: checks, Observation: e.secrets.Observation(e.last.observation)}, e.diagnose(err)
-}
-
 // diagnose names the component behind a failure, and keeps Secrets out of what it says.
 func (e *Environment) diagnose(err error) error {
 	_, input := errors.AsType[*InputError](err)
