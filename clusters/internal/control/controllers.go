@@ -45,6 +45,9 @@ var unusedLabels = map[string][]string{
 	"rest_client_response_size_bytes":      {"verb"},
 }
 
+// unreachableWebhook opens the answer to a request on which a webhook gave no verdict.
+const unreachableWebhook = "Internal error occurred: failed calling webhook"
+
 // controllers is a running kube-controller-manager.
 type controllers struct {
 	name    string
@@ -148,7 +151,8 @@ func (k *controllers) noteRefusals(next http.Handler) http.Handler {
 		}
 		status := answer.Status()
 		final := answer.Code == http.StatusBadRequest || answer.Code == http.StatusForbidden ||
-			answer.Code == http.StatusUnprocessableEntity || strings.Contains(status.Message, "denied the request")
+			answer.Code == http.StatusUnprocessableEntity || strings.Contains(status.Message, "denied the request") ||
+			strings.HasPrefix(status.Message, unreachableWebhook)
 		if owner := k.wantedBy(object, gateway.Parse(r).Namespace); final && owner != "" {
 			k.mu.Lock()
 			k.refusals[owner] = status.Message
@@ -207,6 +211,11 @@ func (k *controllers) refresh(ctx context.Context) (bool, error) {
 	j := k.cluster.Journal
 	world := j.Activity().World
 	if world == k.prodded || k.cluster.Plan.Hub {
+		for owner, message := range k.refusalsNow() {
+			if strings.HasPrefix(message, unreachableWebhook) && j.ByUID(owner) != nil {
+				return false, fmt.Errorf("no verdict on what %s creates: %s", k.name, message)
+			}
+		}
 		return false, nil
 	}
 	var waiting []*journal.Entry
