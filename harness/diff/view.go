@@ -1,0 +1,224 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/landfall/landfall/harness/result"
+)
+
+// family is the Pods of one top-level workload, or one bare Pod.
+type family struct {
+	id       result.ObjectID
+	workload result.Workload
+	exists   bool
+	pods     []*result.Pod
+	// fresh are the Pods that got their nodes in this step, in order.
+	fresh, pending []*result.Pod
+	evicted        int
+}
+
+// view is one cluster of one side after one step.
+type view struct {
+	*result.Cluster
+	drain    *result.Drain
+	names    *aliases
+	families map[result.ObjectID]*family
+	tops     map[result.ObjectID]result.ObjectID
+	nodes    map[string]*result.Node
+	// before is the view of the step before, and empty for the first.
+	before *view
+	// altered has the nodes that came, went or changed in this step.
+	altered []string
+	// turns has the place of each object among the step's requests.
+	turns map[result.ObjectID]int
+	// orderly is set if Pods only arrived, and workload by workload, so that each was placed on a
+	// state that the observation shows.
+	orderly, preempted bool
+}
+
+func podID(pod *result.Pod) result.ObjectID {
+	return result.ObjectID{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
+}
+
+func newView(seen *result.Observation, cluster string, before *view, names *aliases) *view {
+	v := &view{
+		Cluster: seen.Cluster(cluster), names: names, before: cmp.Or(before, &view{Cluster: &result.Cluster{}}),
+		families: map[result.ObjectID]*family{}, tops: map[result.ObjectID]result.ObjectID{},
+		nodes: map[string]*result.Node{}, turns: map[result.ObjectID]int{},
+	}
+	v.before.before = nil
+	if seen.Drain != nil && seen.Drain.Cluster == cluster {
+		v.drain = seen.Drain
+	}
+	for i, request := range seen.Requests {
+		if request.Cluster == cluster {
+			v.turns[names.of(request.Object)] = i
+		}
+	}
+	for i := range v.Nodes {
+		v.nodes[v.Nodes[i].Name] = &v.Nodes[i]
+	}
+	if before != nil {
+		v.altered = slices.DeleteFunc(v.nodeNames(), func(name string) bool { return fmt.Sprint(v.nodes[name]) == fmt.Sprint(before.nodes[name]) })
+	}
+	for _, workload := range v.Workloads {
+		if f := v.enroll(workload.ID, workload.Owners); len(workload.Owners) == 0 {
+			f.workload, f.exists = workload, true
+		}
+	}
+	for i := range v.Evicted {
+		v.enroll(podID(&v.Evicted[i]), v.Evicted[i].Owners).evicted++
+	}
+	v.sortPods()
+	return v
+}
+
+// nodeNames lists the nodes of this step and the one before.
+func (v *view) nodeNames() []string {
+	return sorted(slices.AppendSeq(slices.Collect(maps.Keys(v.nodes)), maps.Keys(v.before.nodes)))
+}
+
+func (v *view) enroll(id result.ObjectID, owners []result.ObjectID) *family {
+	top := id
+	if len(owners) > 0 {
+		top = owners[len(owners)-1]
+	}
+	top = v.names.of(top)
+	if v.tops[id] = top; v.families[top] == nil {
+		v.families[top] = &family{id: top}
+	}
+	return v.families[top]
+}
+
+func (v *view) familyOf(id result.ObjectID) result.ObjectID {
+	return cmp.Or(v.tops[id], v.names.of(id))
+}
+
+// family returns an empty one for an object that the cluster does not have.
+func (v *view) family(id result.ObjectID) *family { return cmp.Or(v.families[id], &family{id: id}) }
+
+func orderOf(pod *result.Pod) int {
+	if pod.Placement == nil {
+		return 0
+	}
+	return pod.Placement.Order
+}
+
+func (v *view) sortPods() {
+	earlier := map[result.ObjectID]*result.Pod{}
+	placed := 0
+	for i, pod := range v.before.Pods {
+		earlier[podID(&pod)] = &v.before.Pods[i]
+		if pod.Node != "" {
+			placed++
+		}
+	}
+	var fresh []*result.Pod
+	released := false
+	for i := range v.Pods {
+		pod := &v.Pods[i]
+		f, was := v.enroll(podID(pod), pod.Owners), earlier[podID(pod)]
+		f.pods, f.exists = append(f.pods, pod), true
+		switch {
+		case pod.State == result.Pending:
+			f.pending = append(f.pending, pod)
+		case pod.Node == "":
+		case was != nil && was.Node == pod.Node && orderOf(was) == orderOf(pod):
+			placed--
+		default:
+			fresh, released = append(fresh, pod), released || was != nil
+		}
+	}
+	slices.SortStableFunc(fresh, func(a, b *result.Pod) int { return cmp.Compare(orderOf(a), orderOf(b)) })
+	v.orderly = placed == 0 && !released && len(v.Evicted)+len(v.altered) == 0
+	var last *family
+	for _, pod := range fresh {
+		f := v.families[v.tops[podID(pod)]]
+		f.fresh = append(f.fresh, pod)
+		if pod.Placement != nil && pod.Placement.Route == result.Pinned {
+			continue
+		}
+		v.preempted = v.preempted || pod.Placement != nil && pod.Placement.Route == result.Preempted
+		if last != nil && last != f && (v.turn(f.id) <= v.turn(last.id) || v.turn(f.id) == noTurn) {
+			v.orderly = false
+		}
+		last = f
+	}
+}
+
+const noTurn = math.MaxInt
+
+func (v *view) turn(id result.ObjectID) int {
+	if turn, requested := v.turns[id]; requested {
+		return turn
+	}
+	return noTurn
+}
+
+// sample is the Pod that best shows the family's present rules, or an empty one.
+func (f *family) sample() *result.Pod {
+	for _, pods := range [][]*result.Pod{f.pending, f.fresh, f.pods} {
+		if len(pods) > 0 {
+			return pods[len(pods)-1]
+		}
+	}
+	return &result.Pod{}
+}
+
+// rules has all that an observation shows of what the family's Pods ask for.
+func (f *family) rules() []string {
+	var rules []string
+	for _, pod := range f.pods {
+		rules = append(rules, fmt.Sprint(pod.Demands, pod.NodeLabelKeys, pod.TopologyKeys, pod.Attracted, pod.Repelled))
+	}
+	rules = sorted(rules)
+	for i := range rules {
+		rules[i] = withoutGenerated(rules[i])
+	}
+	return sorted(rules)
+}
+
+// edited reports whether the two sides' Pods ask for different things.
+func edited(f pair[*family]) bool {
+	return len(f[from].pods) > 0 && len(f[to].pods) > 0 && !equal(both(f, (*family).rules))
+}
+
+func (f *family) count(state result.PodState) (n int) {
+	for _, pod := range f.pods {
+		if pod.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// isFixed reports whether a cause depends on the Pod and the node alone, and so on no tie-break.
+func isFixed(cause result.Cause) bool {
+	return slices.Contains([]result.Cause{result.CauseGated, result.CauseCordoned, result.CauseTaint, result.CauseNodeAffinity}, cause)
+}
+
+func ruledOutBy(pod *result.Pod, wanted func(result.Cause) bool) []string {
+	var nodes []string
+	for _, exclusion := range pod.RuledOut {
+		if wanted(exclusion.Cause) {
+			nodes = append(nodes, exclusion.Nodes...)
+		}
+	}
+	return sorted(nodes)
+}
+
+// open lists the nodes that no fixed cause shuts to all of the Pods.
+func (v *view) open(pods []*result.Pod) []string {
+	all := slices.Sorted(maps.Keys(v.nodes))
+	open := map[string]bool{}
+	for _, pod := range pods {
+		for _, node := range without(all, ruledOutBy(pod, isFixed)) {
+			open[node] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(open))
+}
