@@ -8,7 +8,7 @@ import (
 
 type testCommand struct {
 	*app
-	cluster clusterFlags
+	cluster matrixFlags
 	suite   suiteFlags
 	output  outputFlags
 	keep    bool
@@ -38,22 +38,16 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	options, err := t.cluster.options(t.app)
-	if err != nil {
-		return err
-	}
 	scenarios, shard, err := t.suite.load(cmd, paths)
 	if err != nil {
 		return err
 	}
-	options.Events = t.keep
-	runner, err := harness.NewRunner(options)
+	batches, err := t.cluster.plan(cmd.Context(), t.app, scenarios)
 	if err != nil {
 		return err
 	}
-	defer t.close(runner)
-	terminal.Begin(len(scenarios) * t.suite.repeat)
-	run, err := runner.Run(cmd.Context(), scenarios, harness.RunOptions{
+	terminal.Begin(batches.size() * t.suite.repeat)
+	run, err := batches.run(cmd.Context(), t.app, harness.RunOptions{
 		Parallel: t.suite.parallel, Repeat: t.suite.repeat, Keep: t.keep, Brief: len(t.output.reports) == 0,
 		Started: terminal.Started, Finished: terminal.Finished,
 	})
@@ -61,9 +55,6 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	run.Shard = shard
-	if t.keep && !run.Interrupted {
-		t.kept = runner.Kept()
-	}
 	return t.output.finish(t.app, terminal, run)
 }
 
