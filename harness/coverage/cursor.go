@@ -178,9 +178,9 @@ func (c cursor) dropEach(what string) {
 
 // dropEachOrWhole is for a list that must not be left empty.
 func (c cursor) dropEachOrWhole(what string, whole cursor) {
-	if c.dropEach(what); c.size() == 1 {
-		item := c.items()[0]
-		item.propose(fmt.Sprintf("drop %s %s", what, item), whole.to(nil))
+	c.dropEach(what)
+	if items := c.items(); len(items) == 1 && c.size() == 1 {
+		items[0].propose(fmt.Sprintf("drop %s %s", what, items[0]), whole.to(nil))
 	}
 }
 

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+// desk is a policy author's folder, which starts with what init writes.
+type desk struct {
+	*WithT
+	t *testing.T
+}
+
+func newDesk(t *testing.T) desk {
+	t.Chdir(t.TempDir())
+	t.Setenv("GITHUB_ACTIONS", "")
+	d := desk{NewWithT(t), t}
+	d.run(0, "init")
+	return d
+}
+
+// run returns all that a command prints.
+func (d desk) run(code int, args string) string {
+	d.t.Helper()
+	var stdout, stderr strings.Builder
+	got := (&app{stdout: &stdout, stderr: &stderr}).run(d.t.Context(), strings.Fields(args))
+	d.Expect(got).To(Equal(code), "landfall %s\n%s%s", args, &stdout, &stderr)
+	return stdout.String() + stderr.String()
+}
+
+func (d desk) read(file string) string {
+	d.t.Helper()
+	data, err := os.ReadFile(file)
+	d.Expect(err).To(Succeed())
+	return string(data)
+}
+
+func (d desk) write(file, text string) {
+	d.t.Helper()
+	d.Expect(os.WriteFile(file, []byte(text), 0o600)).To(Succeed())
+}
+
+func (d desk) edit(file, old, text string) {
+	d.t.Helper()
+	d.Expect(d.read(file)).To(ContainSubstring(old))
+	d.write(file, strings.Replace(d.read(file), old, text, 1))
+}
+
+func TestInitOverwritesNothing(t *testing.T) {
+	d := newDesk(t)
+	d.write("web.yaml", "mine")
+	d.Expect(d.run(2, "init -o other.scenario.yaml")).To(ContainSubstring("web.yaml exists"))
+	d.Expect(d.read("web.yaml")).To(Equal("mine"))
+	d.Expect("other.scenario.yaml").NotTo(BeAnExistingFile())
+	d.Expect(d.read(schemaFile)).To(Equal(d.run(0, "schema")))
+}
+
+func TestInitRecordsManifests(t *testing.T) {
+	d := newDesk(t)
+	d.edit("web.yaml", "replicas: 3", "replicas: 1")
+	d.run(0, "init web.yaml --topology nodes.yaml -n shop -o tests/web.scenario.yaml")
+	d.Expect(d.read("tests/web.scenario.yaml")).To(HaveSuffix(`      - ../web.yaml
+    namespace: shop
+    expect:
+      - pods: deployment/web
+        running: 1
+        eligible: disk=ssd
+`))
+	d.edit("web.yaml", "replicas:", "replcas:")
+	d.Expect(d.run(1, "init web.yaml")).To(ContainSubstring("replcas"))
+	d.Expect("web.scenario.yaml").NotTo(BeAnExistingFile())
+}

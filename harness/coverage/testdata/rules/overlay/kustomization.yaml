@@ -1,0 +1,3 @@
+resources: [../base]
+namePrefix: prod-
+patches: [{path: patch.yaml}]
