@@ -151,7 +151,7 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 }
 
 // thoroughRunner gathers the scheduler's evidence on every Pod.
-func (a *app) thoroughRunner(flags *clusterFlags) (*harness.Runner, error) {
+func (a *app) thoroughRunner(flags optionFlags) (*harness.Runner, error) {
 	options, err := flags.options(a)
 	if err != nil {
 		return nil, err
