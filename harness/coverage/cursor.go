@@ -141,7 +141,7 @@ func (c cursor) String() string {
 	text, isText := c.value.(string)
 	if !isText && c.value != nil {
 		data, _ := json.Marshal(c.value)
-		text = strings.NewReplacer(`"`, "", `":`, ": ", `,`, ", ").Replace(string(data))
+		text = strings.NewReplacer(`":`, ": ", `"`, "", `,`, ", ").Replace(string(data))
 	}
 	if runes := []rune(strings.Join(strings.Fields(text), " ")); len(runes) > longest {
 		return string(runes[:longest]) + "…"
