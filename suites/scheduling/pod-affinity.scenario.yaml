@@ -108,6 +108,7 @@ topology: topologies/three-zones.yaml
 steps:
   - apply: [../../fixtures/pod-affinity/shared-cache.yaml, ../../fixtures/pod-affinity/on-shared-cache-host.yaml]
     expect:
+      - {pods: platform/deployment/cache, eligible: [b-1]}
       - pods: deployment/api
         eligible: [b-1]
         with: {pods: platform/deployment/cache, by: kubernetes.io/hostname}

@@ -154,9 +154,13 @@ name: toleration-seconds-still-admit-a-pod
 description: The scheduler ignores the time limit, so a Pod with one can start on a tainted node.
 labels: {area: scheduling, topic: taints}
 topology:
-  nodes: [{name: failing, taints: ["repair:NoExecute"]}]
+  nodes: [{name: failing, taints: ["repair:NoExecute"], capacity: {pods: 1}}]
 steps:
   - apply: [../../fixtures/taints/leaves-after-an-hour.yaml, ../../fixtures/workloads/web.yaml]
     expect:
       - {pods: deployment/patient, running: 1}
       - {pods: deployment/web, running: 0, because: taint}
+  - name: even a second gets past the taint, and only the lack of room stops it
+    apply: [../../fixtures/taints/leaves-after-a-second.yaml]
+    expect:
+      - {pods: deployment/hasty, running: 0, because: resources}
