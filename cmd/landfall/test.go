@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/harness"
+	"github.com/landfall/landfall/harness/kyvernotest"
 )
 
 type testCommand struct {
@@ -19,11 +20,12 @@ func newTestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run scenarios",
-		Long:  "Runs scenarios. A folder is searched for *.scenario.yaml; a file is read whatever its name.",
+		Long:  "Runs scenarios. A folder is searched for *.scenario.yaml and kyverno-test.yaml; a file is read whatever its name.",
 		RunE:  t.run,
 	}
 	t.cluster.add(cmd)
 	t.suite.add(cmd)
+	t.suite.KyvernoTests = kyvernotest.Read
 	t.output.add(cmd)
 	cmd.Flags().BoolVar(&t.keep, "keep", false, keepUsage)
 	t.addModes(cmd)
