@@ -1,12 +1,14 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/landfall/landfall/harness.version=$(VERSION)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+# Landfall loads no Go plugins, and leaving their support out halves the binary and its link time.
+TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 .PHONY: build run test lint test-kind parity bench soak dist clean
 
 build:
-	go build -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
+	go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
 
 run: build
 	bin/landfall test suites/scheduling
@@ -14,24 +16,24 @@ run: build
 # The components come first, so that their builds show progress and count against no test's timeout.
 test: build
 	bin/landfall components install
-	go test -timeout 30m ./...
+	go test -tags $(TAGS) -ldflags '-s -w' -timeout 30m ./...
 
 lint:
 	$(GOLANGCI_LINT) run --timeout 30m ./...
-	go vet -tags kind ./...
+	go vet -tags $(TAGS),kind ./...
 
 bench: build
 	hack/bench/run $(ARGS)
 
 soak: build
-	go test -v -count=1 -timeout 90m ./test/trust -soak $(ARGS)
+	go test -tags $(TAGS) -v -count=1 -timeout 90m ./test/trust -soak $(ARGS)
 
 dist: $(PLATFORMS:%=dist-%)
 
 dist-%:
 	mkdir -p dist/landfall-$*
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
-		go build -trimpath -ldflags '-s -w $(STAMP)' -o dist/landfall-$*/landfall ./cmd/landfall
+		go build -trimpath -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o dist/landfall-$*/landfall ./cmd/landfall
 	cp -R LICENSE README.md CHANGELOG.md docs schema dist/landfall-$*
 	tar -czf dist/landfall-$(VERSION)-$*.tar.gz -C dist landfall-$*
 	rm -r dist/landfall-$*

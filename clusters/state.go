@@ -1,9 +1,6 @@
 package clusters
 
 import (
-	"fmt"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,6 +19,8 @@ type State struct {
 	Controllers map[types.UID]metav1.OwnerReference
 	// Refusals maps a workload to the API server's present answer to its controller.
 	Refusals map[types.UID]string
+	// NotStarted maps a bound Pod to the reason why its kubelet cannot start it.
+	NotStarted map[types.UID]string
 	// Decisions maps a Pod to the scheduler's evidence. It is empty if none was gathered.
 	Decisions map[types.UID]Decision
 	// Schedulers are the scheduler names that the cluster serves.
@@ -55,14 +54,4 @@ type Exclusion struct {
 	// Cause is the filter's name in scenarios, such as "taint".
 	Cause string
 	Nodes []string
-}
-
-// StartProblem says why a kubelet cannot start a bound Pod. It is empty if it can, or may yet.
-func StartProblem(pod *corev1.Pod) string {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
-			return fmt.Sprintf("container %s: %s: %s", status.Name, waiting.Reason, waiting.Message)
-		}
-	}
-	return ""
 }

@@ -17,7 +17,18 @@ import (
 )
 
 func (a *actor) delete(ctx context.Context, ref scenario.Ref) error {
-	return a.change(ctx, ref, func(target api.Target, _ []byte) api.Reply { return a.writer().Delete(ctx, target) })
+	return a.change(ctx, ref, func(target api.Target, _ []byte) api.Reply {
+		reply := a.writer().Delete(ctx, target)
+		if reply.Err != nil || target.ID.Group != "" || target.ID.Kind != "Node" {
+			return reply
+		}
+		// Unless a finalizer holds the node, its Pods go with it, as they do for removeNodes.
+		var left []byte
+		if left, reply.Err = a.member.client.Get(ctx, target); left == nil && reply.Err == nil {
+			reply.Err = a.member.RemoveNodes(ctx, []string{target.ID.Name})
+		}
+		return reply
+	})
 }
 
 func (a *actor) scale(ctx context.Context, change scenario.ScaleTarget) error {

@@ -40,6 +40,8 @@ type history struct {
 	observed []observe.History
 	// last is the latest step, with what was seen after it.
 	last *sighting
+	// script is for the steps of a Go test.
+	script script
 }
 
 // Start runs the clusters of a topology, building their programs first if the cache lacks them.
@@ -48,10 +50,11 @@ func Start(ctx context.Context, topology clusters.Topology, options Options) (*E
 	if err != nil {
 		return nil, err
 	}
-	if problems := topology.Validate(); len(problems) > 0 {
-		return nil, &clusters.SpecError{Message: problems.ToAggregate().Error()}
+	spec, err := options.checkedSpec(topology)
+	if err != nil {
+		return nil, err
 	}
-	return start(ctx, options.openSpec(topology), options)
+	return start(ctx, spec, options)
 }
 
 func start(ctx context.Context, spec clusters.Spec, options Options) (*Environment, error) {

@@ -27,6 +27,8 @@ type Options struct {
 	Thorough bool
 	// Events stores the controllers' Events, for a person who will look at the clusters.
 	Events bool
+	// AllowOutside lets a Go test apply what would make a real controller call an outside address.
+	AllowOutside bool
 }
 
 func (o Options) complete() (Options, error) {
@@ -43,6 +45,10 @@ func (o Options) complete() (Options, error) {
 
 // specOf asks for no more than the scenario's steps will use.
 func (o Options) specOf(s *scenario.Scenario) clusters.Spec {
+	if s.Driver != nil {
+		steps := []scenario.Step{{Action: scenario.Apply{Objects: s.Driver.Fixtures()}}}
+		return clusters.Spec{Topology: o.withVersions(s.Topology), Events: o.Events, Reports: true, Background: needsBackground(steps)}
+	}
 	needs := judge.Needs(s.Steps...)
 	added := map[string][]clusters.NodeGroup{}
 	for _, step := range s.Steps {

@@ -19,7 +19,10 @@ func Classify(err error) (result.Status, *result.Problem) {
 	if input, ok := errors.AsType[*InputError](err); ok {
 		return result.BadInput, &result.Problem{Message: input.Message, Source: input.Source}
 	}
-	if _, ok := errors.AsType[*clusters.SpecError](err); ok || errors.Is(err, components.ErrBadVersion) {
+	if spec, ok := errors.AsType[*clusters.SpecError](err); ok {
+		return result.BadInput, &result.Problem{Message: spec.Message}
+	}
+	if errors.Is(err, components.ErrBadVersion) {
 		return result.BadInput, problem
 	}
 	if _, ok := errors.AsType[*clusters.UnsupportedError](err); ok {

@@ -26,6 +26,7 @@ type app struct {
 
 var commands = []func(*app) *cobra.Command{
 	newTestCommand,
+	newDiffCommand,
 	newExplainCommand,
 	newInitCommand,
 	newCoverageCommand,

@@ -18,6 +18,11 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 )
 
+// optionFlags are [clusterFlags], or the [matrixFlags] of a command that needs a single version.
+type optionFlags interface {
+	options(a *app) (harness.Options, error)
+}
+
 // clusterFlags say what to run on.
 type clusterFlags struct {
 	provider   string

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/landfall/landfall/harness/kyvernotest"
 	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
@@ -16,7 +17,7 @@ import (
 )
 
 func newLintCommand(a *app) *cobra.Command {
-	var input inputFlags
+	input := inputFlags{scenario.Options{KyvernoTests: kyvernotest.Read}}
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
 		Short: "Check scenarios, topologies and fixtures, without a cluster",
@@ -36,7 +37,7 @@ func (a *app) lint(paths []string, options scenario.Options) error {
 	for _, file := range found.Files {
 		named := slices.ContainsFunc(paths, func(path string) bool { return manifest.Absolute(path) == manifest.Absolute(file) })
 		kind := "Scenario"
-		if !scenario.IsScenarioFile(file) {
+		if !options.Wants(file) {
 			kind, err = ownKind(file)
 			errs.Add(result.Position{}, err)
 		}
@@ -44,7 +45,7 @@ func (a *app) lint(paths []string, options scenario.Options) error {
 		case kind == "Topology":
 			topologies++
 			errs.Add(result.Position{File: file, Line: 1}, lintTopology(file, options))
-		case named || scenario.IsScenarioFile(file):
+		case named || options.Wants(file):
 			files = append(files, file)
 		case kind == "Scenario":
 			_, _ = fmt.Fprintln(a.stderr, reports.Printable(file)+": note: no search finds this scenario, as its name does not end in .scenario.yaml")

@@ -39,7 +39,7 @@ func (t *testCommand) update(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	t.suite.AllowNoExpectation = true
+	t.suite.AllowNoExpectation, t.suite.KyvernoTests = true, nil
 	scenarios, shard, err := t.suite.load(cmd, paths)
 	if err != nil {
 		return err

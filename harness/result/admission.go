@@ -18,6 +18,8 @@ const (
 type Request struct {
 	Cluster string   `json:"cluster,omitempty"`
 	Object  ObjectID `json:"object"`
+	// GenerateName is set if the API server was left to complete the object's name.
+	GenerateName string `json:"generateName,omitempty"`
 	// APIVersion is the version in which the object was sent.
 	APIVersion string `json:"apiVersion,omitempty"`
 	// Operation is create, update or delete.

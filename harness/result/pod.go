@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // PodID names a Pod within an observation.
 type PodID struct {
 	Cluster   string `json:"cluster,omitempty"`
@@ -42,6 +44,10 @@ type Pod struct {
 	// Attracted and Repelled are the label selectors of its Pod affinity and anti-affinity terms.
 	Attracted []string `json:"attracted,omitempty"`
 	Repelled  []string `json:"repelled,omitempty"`
+	// TopologyKeys are the node labels by which it spreads, or is drawn to or kept from other Pods.
+	TopologyKeys []string `json:"topologyKeys,omitempty"`
+	// Demands is what it takes of a node, and by what right: "cpu=1 hostPort=80 priority=100".
+	Demands string `json:"demands,omitempty"`
 	// Placement is the scheduler's decision. It is nil if the Pod has no node, or if the
 	// evidence was not gathered.
 	Placement *Placement `json:"placement,omitempty"`
@@ -75,6 +81,23 @@ func Causes() []Cause {
 		CauseGated, CauseCordoned, CauseTaint, CauseNodeAffinity, CausePorts, CauseResources,
 		CauseVolume, CauseTopologySpread, CausePodAffinity, CausePodAntiAffinity,
 	}
+}
+
+// Fixed reports whether the cause depends on the Pod and the node alone, and so on no tie-break.
+func (c Cause) Fixed() bool {
+	return c == CauseGated || c == CauseCordoned || c == CauseTaint || c == CauseNodeAffinity
+}
+
+// Shut lists, in order, the nodes that a fixed cause rules out.
+func (p *Pod) Shut() []string {
+	var nodes []string
+	for _, exclusion := range p.RuledOut {
+		if exclusion.Cause.Fixed() {
+			nodes = append(nodes, exclusion.Nodes...)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }
 
 // Exclusion is the nodes that one cause rules out.

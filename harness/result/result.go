@@ -114,6 +114,9 @@ type Check struct {
 	Focus   Focus  `json:"focus,omitzero"`
 }
 
+// InputField is the field of a mismatch that stands for bad input, in a run that goes on past it.
+const InputField = "input"
+
 // Mismatch is one field of an expectation that did not hold.
 type Mismatch struct {
 	Field    string   `json:"field"`

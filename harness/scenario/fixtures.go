@@ -71,7 +71,11 @@ func (d *decoder) fixtureAt(node manifest.Node, path string) (fixture, error) {
 	if strings.Contains(path, "://") {
 		return nil, errors.New("a fixture cannot be a URL, as Landfall fetches nothing; keep a copy beside the scenario")
 	}
-	set, err := d.fixtures.get(beside(node, path), readFixture)
+	read := d.options.Fixtures
+	if read == nil {
+		read = readFixture
+	}
+	set, err := d.fixtures.get(beside(node, path), read)
 	return d.keep(set), err
 }
 

@@ -21,6 +21,12 @@ type Options struct {
 	AllowOutside bool
 	// AllowNoExpectation accepts a scenario that expects nothing, for a caller that only observes.
 	AllowNoExpectation bool
+	// KyvernoTests, if set, reads the documents of kyverno-test.yaml files, which are then searched for too.
+	KyvernoTests func(root manifest.Node, options Options) (*Scenario, error)
+	// Fixtures, if set, reads each fixture path in place of the disk, and may find it empty. It is
+	// for other editions of the fixtures of scenarios that load without it, so the steps are not
+	// checked against what it returns. It is called from several goroutines.
+	Fixtures func(path string) (manifest.Set, error)
 }
 
 // Load reads and checks the scenarios of files and folders, in order. A folder is searched for
@@ -31,7 +37,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	search, err := Find(paths, IsScenarioFile)
+	search, err := Find(paths, options.Wants)
 	var errs Errors
 	errs.Add(result.Position{}, err)
 	if len(search.Files) == 0 && len(errs) == 0 {
@@ -82,6 +88,20 @@ func IsScenarioFile(path string) bool {
 	return strings.HasSuffix(path, ".scenario.yaml") || strings.HasSuffix(path, ".scenario.yml")
 }
 
+// Wants reports whether [Load], with these options, takes a file of this name from a folder.
+func (o Options) Wants(path string) bool {
+	return IsScenarioFile(path) || o.KyvernoTests != nil && isKyvernoTestFile(path)
+}
+
+func isKyvernoTestFile(path string) bool {
+	return slices.Contains([]string{"kyverno-test.yaml", "kyverno-test.yml"}, filepath.Base(path))
+}
+
+func isKyvernoTest(root manifest.Node) bool {
+	version, ok := root.Field("apiVersion")
+	return isKyvernoTestFile(root.File) || ok && strings.HasPrefix(version.Value.Value, "cli.kyverno.io/")
+}
+
 // Found is the files of a search, each once however it is reached, and the folders searched.
 type Found struct{ Files, Folders []string }
 
@@ -127,8 +147,8 @@ func (f *finder) visit(path string, named bool) {
 	entries, err := os.ReadDir(path)
 	f.errs.Add(result.Position{}, err)
 	for _, entry := range entries {
-		// Hidden entries are a repository's own, or an editor's.
-		if !strings.HasPrefix(entry.Name(), ".") {
+		// Hidden entries are a repository's own, or an editor's, except the usual home of Kyverno's tests.
+		if !strings.HasPrefix(entry.Name(), ".") || entry.Name() == ".kyverno-test" {
 			f.visit(filepath.Join(path, entry.Name()), false)
 		}
 	}
@@ -160,6 +180,13 @@ func (l *loader) readScenarios(path string, roots []manifest.Node, err error) ([
 	}
 	var scenarios []*Scenario
 	for _, root := range roots {
+		if read := l.options.KyvernoTests; read != nil && isKyvernoTest(root) {
+			scenario, err := read(root, l.options)
+			if errs.Add(root.Position(), err); err == nil {
+				scenarios = append(scenarios, scenario)
+			}
+			continue
+		}
 		scenario, problems := l.readScenario(root)
 		scenarios, errs = append(scenarios, scenario), append(errs, problems...)
 	}
@@ -183,6 +210,9 @@ func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
 	// Without the whole topology and every action, names would look unknown that are not.
 	if len(d.errs) > d.inExpectations {
 		return scenario, d.errs
+	}
+	if l.options.Fixtures != nil {
+		return scenario, append(d.errs, l.options.checkApplied(scenario)...)
 	}
 	check := validator{Options: l.options, partial: !whole}
 	check.scenario(scenario, func(path string) result.Position { return positionOf(root, path) })

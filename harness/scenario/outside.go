@@ -193,6 +193,17 @@ func (o Options) refuseOutside(what, reason string, found bool) error {
 	return fmt.Errorf("%s reaches outside the run: %s; remove it, or pass --allow-outside", what, reason)
 }
 
+func (o Options) checkApplied(scenario *Scenario) Errors {
+	var errs Errors
+	for _, step := range scenario.Steps {
+		apply, _ := step.Action.(Apply)
+		for _, object := range apply.Objects {
+			errs.Add(object.Source, o.checkOutside(object))
+		}
+	}
+	return errs
+}
+
 func (o Options) checkOutside(object Object) error {
 	reason, found := Outside(object.Unstructured)
 	return o.refuseOutside(object.GetKind()+" "+object.GetName(), reason, found)

@@ -63,8 +63,8 @@ func (r Ref) isNode() bool { return r.is("", "node", "nodes", "no") }
 
 func (r Ref) isMember() bool { return r.is(memberGroup, "cluster", "clusters") }
 
-// parseNodeRef reads node/NAME, or a bare name.
-func parseNodeRef(text string) (Ref, error) {
+// ParseNodeRef reads node/NAME, or a bare name.
+func ParseNodeRef(text string) (Ref, error) {
 	if !strings.Contains(text, "/") {
 		text = "node/" + text
 	}
@@ -91,8 +91,8 @@ func parseSelector(text string) (labels.Selector, error) {
 	return selector, nil
 }
 
-// parseLabelChanges reads kubectl label's arguments: key=value to set, key- to remove.
-func parseLabelChanges(ref Ref, specs changes) (LabelTarget, error) {
+// ParseLabelChanges reads kubectl label's arguments: key=value to set, key- to remove.
+func ParseLabelChanges(ref Ref, specs changes) (LabelTarget, error) {
 	target := LabelTarget{Ref: ref}
 	for _, spec := range specs {
 		key, value, sets := strings.Cut(spec, "=")
@@ -115,8 +115,8 @@ func parseLabelChanges(ref Ref, specs changes) (LabelTarget, error) {
 	return target, nil
 }
 
-// parseTaintChanges reads kubectl taint's arguments, of which those that end in - remove.
-func parseTaintChanges(ref Ref, specs changes) (TaintTarget, error) {
+// ParseTaintChanges reads kubectl taint's arguments, of which those that end in - remove.
+func ParseTaintChanges(ref Ref, specs changes) (TaintTarget, error) {
 	target := TaintTarget{Ref: ref}
 	var added []string
 	for _, spec := range specs {

@@ -19,7 +19,8 @@ import (
 	"github.com/landfall/landfall/clusters/internal/process"
 )
 
-// Server is an API server that has been started, and may not be serving yet.
+// Server is an API server that has been started, and may not be serving yet. One that was started
+// elsewhere needs only the exported fields, and has no seed.
 type Server struct {
 	Admin   *rest.Config
 	Journal *journal.Journal

@@ -50,7 +50,7 @@ func (s seed) load() []journal.Write {
 
 func (s seed) save(writes []journal.Write) {
 	var body bytes.Buffer
-	if gob.NewEncoder(&body).Encode(writes) != nil || os.MkdirAll(filepath.Dir(string(s)), 0o755) != nil {
+	if s == "" || gob.NewEncoder(&body).Encode(writes) != nil || os.MkdirAll(filepath.Dir(string(s)), 0o755) != nil {
 		return
 	}
 	// Racing writers can tear the file, which the checksum shows, and the next start mends.

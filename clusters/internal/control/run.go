@@ -84,6 +84,8 @@ type Plan struct {
 	Hub    bool
 	Scores bool
 	Events bool
+	// Controllers are further ones of the controller manager, which a provider needs.
+	Controllers []string
 	// APIServerArgs are further flags that an add-on needs.
 	APIServerArgs []string
 	// Installs put in place what is the same for every run, such as an add-on's CRDs. A provider

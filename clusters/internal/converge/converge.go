@@ -41,6 +41,8 @@ type Checker struct {
 	Refused func(types.UID) bool
 	// Deciding reports whether the scheduler has yet to finish with the Pod.
 	Deciding func(*corev1.Pod) bool
+	// Stuck reports whether the Pod's kubelet cannot start it.
+	Stuck func(*corev1.Pod) bool
 	// Inert is set where workloads are only stored, as on a Karmada control plane.
 	Inert bool
 
@@ -64,7 +66,7 @@ func (c *Checker) Cluster(statuses bool) *Debt {
 				return debt
 			}
 		}
-		if debt := first(c.nodes, func() *Debt { return c.evictions(pods) }, func() *Debt { return c.budgets(pods) }); debt != nil {
+		if debt := first(c.nodes, c.claims, func() *Debt { return c.evictions(pods) }, func() *Debt { return c.budgets(pods) }); debt != nil {
 			return debt
 		}
 	}

@@ -47,17 +47,22 @@ func (c *Checker) deletions() *Debt {
 			continue
 		}
 		passing := func(finalizer string) bool { return slices.Contains(passingFinalizers, finalizer) }
-		if namespace, ok := object.(*corev1.Namespace); ok && emptying(namespace) || slices.ContainsFunc(object.GetFinalizers(), passing) {
+		if namespace, ok := object.(*corev1.Namespace); ok && c.emptying(namespace) || slices.ContainsFunc(object.GetFinalizers(), passing) {
 			return owes(Controllers, "finish deleting %s", name)
 		}
 	}
 	return nil
 }
 
-// emptying is false once the namespace controller is done, or has said that finalizers stop it.
-func emptying(namespace *corev1.Namespace) bool {
-	return len(namespace.Spec.Finalizers) > 0 && !slices.ContainsFunc(namespace.Status.Conditions, func(condition corev1.NamespaceCondition) bool {
+// emptying is false once the namespace controller is done, or has said that finalizers stop it and
+// they are still there. It learns of their removal only when its timer next fires.
+func (c *Checker) emptying(namespace *corev1.Namespace) bool {
+	stopped := slices.ContainsFunc(namespace.Status.Conditions, func(condition corev1.NamespaceCondition) bool {
 		return condition.Type == corev1.NamespaceFinalizersRemaining && condition.Status == corev1.ConditionTrue &&
 			!strings.Contains(condition.Message, "kubernetes.io/")
 	})
+	held := func(entry *journal.Entry) bool {
+		return entry.Object().GetNamespace() == namespace.Name && len(entry.Object().GetFinalizers()) > 0
+	}
+	return len(namespace.Spec.Finalizers) > 0 && (!stopped || !slices.ContainsFunc(c.Journal.Changed(), held))
 }

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
@@ -36,7 +35,7 @@ func (c *Checker) pod(pod *corev1.Pod) *Debt {
 		}
 		return nil
 	}
-	if !ready(pod) && !journal.Finished(pod) && clusters.StartProblem(pod) == "" {
+	if !ready(pod) && !journal.Finished(pod) && !c.Stuck(pod) {
 		return owes(Kubelet, "start %s/pod/%s", pod.Namespace, pod.Name)
 	}
 	return nil
