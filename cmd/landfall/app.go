@@ -30,6 +30,7 @@ var commands = []func(*app) *cobra.Command{
 	newExplainCommand,
 	newInitCommand,
 	newCoverageCommand,
+	newImportCommand,
 	newLintCommand,
 	newSchemaCommand,
 	newMergeCommand,
