@@ -211,7 +211,14 @@ func (p *podsJudgement) eligible() {
 		}
 	}
 	// A Pod without evidence could account for a missing node, but not for an unexpected one.
-	if complete := p.hasEvidence("eligible", p.running); maps.Equal(want, got) || !complete && len(difference(got, want)) == 0 {
+	complete := p.hasEvidence("eligible", p.running)
+	if complete && maps.Equal(want, got) {
+		inside := p.scope.inside(*p.e.Eligible)
+		p.untied("eligible", expected, list(sortedKeys(got)), func(h *history) string {
+			return h.anchorLuck(func(c, t int) bool { return inside[c] != inside[t] })
+		})
+	}
+	if maps.Equal(want, got) || !complete && len(difference(got, want)) == 0 {
 		return
 	}
 	var causes []string

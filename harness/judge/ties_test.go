@@ -46,6 +46,7 @@ func TestTies(t *testing.T) {
 		{"with by luck", chance, pods{With: cache}, "~with"},
 		{"apart by luck", cluster(placed("cache", "a1 b1"), placed("web", "b1")), pods{ApartFrom: cache}, "~apartFrom"},
 		{"a lucky anchor", follows, pods{Nodes: having("disk=ssd"), PerNode: counts{"a1": *count(1)}}, "~nodes ~perNode | depends on cache-0"},
+		{"eligible through a lucky anchor", follows, pods{Eligible: named("a1")}, "~eligible | depends on cache-0"},
 		{"a rule of its own", held, pods{Nodes: having("disk=ssd")}, ""},
 		{"a required affinity beside its own rule", dragged, pods{Nodes: having("disk=ssd")}, "~nodes"},
 	})
