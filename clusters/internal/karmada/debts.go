@@ -153,13 +153,24 @@ func (c *chain) workDebt(b *binding) *control.Wait {
 	}
 	p := c.claimOf(t)
 	follows := p != nil && prompt(p) && !p.lazy() && t.GetGeneration() > 0
-	for member := range wanted {
+	for member, replicas := range wanted {
 		w := works[member]
-		if w == nil || follows && !w.leaving() && w.Spec.Workload.Manifests[0].Annotations[generationNote] != strconv.FormatInt(t.GetGeneration(), 10) {
+		if w == nil || !w.leaving() && (follows && !w.carries(t.GetGeneration()) || t.resource == journal.Deployments && !w.asks(replicas)) {
 			return controllerOwes("send %s to %s", named(ref), member)
 		}
 	}
 	return nil
+}
+
+func (w *work) carries(generation int64) bool {
+	return w.Spec.Workload.Manifests[0].Annotations[generationNote] == strconv.FormatInt(generation, 10)
+}
+
+// asks is true too if an override may have changed the count.
+func (w *work) asks(replicas int) bool {
+	count := w.Spec.Workload.Manifests[0].Spec.Replicas
+	overridden := w.Annotations["policy.karmada.io/applied-overrides"]+w.Annotations["policy.karmada.io/applied-cluster-overrides"] != ""
+	return replicas == 0 || count == nil || *count == replicas || overridden
 }
 
 func madeFor(w *work, b *binding) bool {
@@ -203,14 +214,14 @@ func (k *addon) memberDebt(c *chain, m *member, statuses bool) *control.Wait {
 		if w.member() != m.Name() {
 			return nil
 		}
-		return firstOf(w.Spec.Workload.Manifests, func(manifest object) *control.Wait {
+		return firstOf(w.Spec.Workload.Manifests, func(manifest manifest) *control.Wait {
 			subject := named(manifest.ref())
 			switch {
 			case w.leaving() && hasOwnFinalizer(w) && k.failures.of(executionController, w.key()) == "":
 				return controllerOwes("remove %s from %s", subject, m.Name())
 			case w.leaving(), w.Spec.SuspendDispatching, failed(w.Status.Conditions, "Applied") != nil:
 				return nil
-			case !w.applied() || !m.holds(cluster, manifest):
+			case !w.applied() || !m.holds(cluster, manifest.object):
 				return controllerOwes("apply %s in %s", subject, m.Name())
 			case statuses && len(w.Status.ManifestStatuses) == 0:
 				return controllerOwes("collect the status of %s from %s", subject, m.Name())

@@ -13,6 +13,7 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 // addon implements [control.Addon] and [control.Linker].
@@ -109,15 +110,30 @@ func (k *addon) Reset(ctx context.Context, spec clusters.Spec) error {
 	if err := k.register(ctx); err != nil {
 		return err
 	}
+	for _, m := range k.members {
+		// Its status has been restored along with its objects, so only other nodes are news.
+		if m.reported = m.summarized(); m.Journal.Edited(journal.Nodes) != m.nodes {
+			m.reported = unreported
+		}
+	}
 	if !k.controller.running() {
 		if err := k.startController(ctx); err != nil {
 			return err
 		}
 	}
+	k.serve()
+	_, err := k.reportMembers(ctx)
+	return err
+}
+
+// serve begins a scenario.
+func (k *addon) serve() {
 	k.failures.forget()
 	k.definitions = k.hub.Journal.Edited(definitions)
+	for _, m := range k.members {
+		m.nodes = m.Journal.Edited(journal.Nodes)
+	}
 	k.serving.Store(true)
-	return nil
 }
 
 // Close implements [control.Addon].

@@ -30,7 +30,9 @@ type member struct {
 	// registered is what its Cluster object was last told of it.
 	registered *clusters.Member
 	// reported is the revision of the member that its status in Karmada describes.
-	reported  int64
+	reported int64
+	// nodes is when its nodes last changed before the scenario began.
+	nodes     int64
 	discovery discovery
 }
 

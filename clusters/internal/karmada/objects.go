@@ -214,12 +214,18 @@ type work struct {
 	object
 	Spec struct {
 		SuspendDispatching bool
-		Workload           struct{ Manifests []object }
+		Workload           struct{ Manifests []manifest }
 	}
 	Status struct {
 		Conditions       []metav1.Condition
 		ManifestStatuses []struct{}
 	}
+}
+
+// manifest is an object as a member should have it.
+type manifest struct {
+	object
+	Spec struct{ Replicas *int }
 }
 
 func (w *work) member() string { return strings.TrimPrefix(w.Namespace, workSpace) }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/gateway"
@@ -24,6 +26,9 @@ type program struct {
 	queues control.Queues
 	// admitted is closed once the API that it needs is there. It may start before that.
 	admitted chan struct{}
+	// idleAt is what it had been told when its queues were last seen idle, with that much done.
+	idleAt string
+	done   int64
 
 	mu sync.Mutex
 	// unanswered counts its watches that the API server has yet to accept.
@@ -162,7 +167,33 @@ func (p *program) hasHeard(name string) bool {
 
 // awaitSleep closes the gap between an event that was delivered and the queue that shows it.
 func (p *program) awaitSleep(ctx context.Context) error {
-	return control.Poll(ctx, control.Wait{Component: p.name, Reason: "is still at work"}, func() (bool, error) { return p.process.Asleep(), nil })
+	for began := time.Now(); !p.process.Asleep(); {
+		if ctx.Err() != nil {
+			return &control.TimeoutError{Wait: control.Wait{Component: p.name, Reason: "is still at work"}, Cause: context.Cause(ctx)}
+		}
+		// Looking takes CPU time from the very program that is awaited.
+		control.Pause(ctx, nil, min(time.Millisecond+time.Since(began)/8, 20*time.Millisecond))
+	}
+	return nil
+}
+
+// work reads the queues, unless they were idle and no cluster has told the program anything since.
+func (p *program) work(ctx context.Context, heard []*control.Cluster) (int64, *control.Wait, error) {
+	if err := p.awaitSleep(ctx); err != nil {
+		return 0, nil, err
+	}
+	var told string
+	for _, cluster := range heard {
+		told += fmt.Sprint(cluster.Journal.Revision(), cluster.Gateway.Status())
+	}
+	if runtime.GOOS == "linux" && told == p.idleAt {
+		return p.done, nil, nil
+	}
+	done, wait, err := p.queues.Read(ctx)
+	if p.idleAt, p.done = told, done; wait != nil || err != nil {
+		p.idleAt = ""
+	}
+	return done, wait, err
 }
 
 // awaitListening returns once a server answers at all.

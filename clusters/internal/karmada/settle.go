@@ -18,10 +18,11 @@ func (k *addon) Counters(ctx context.Context) (string, *control.Wait, error) {
 		if !p.running() {
 			continue
 		}
-		if err := p.awaitSleep(ctx); err != nil {
-			return "", nil, err
+		heard := k.all()
+		if p == k.scheduler {
+			heard = heard[:1]
 		}
-		figure, wait, err := p.queues.Read(ctx)
+		figure, wait, err := p.work(ctx, heard)
 		if wait != nil || err != nil {
 			return "", wait, err
 		}
@@ -70,7 +71,8 @@ func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, er
 }
 
 func (k *addon) reportMembers(ctx context.Context) (bool, error) {
-	if !slices.ContainsFunc(k.members, k.stale) {
+	// During a reset, whatever was reported would be undone.
+	if !k.serving.Load() || !slices.ContainsFunc(k.members, k.stale) {
 		return false, nil
 	}
 	if err := k.awaitController(ctx); err != nil {

@@ -57,8 +57,7 @@ func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
 	if err := k.admitController(ctx); err != nil {
 		return err
 	}
-	k.definitions = k.hub.Journal.Edited(definitions)
-	k.serving.Store(true)
+	k.serve()
 	return nil
 }
 
@@ -216,7 +215,7 @@ func (k *addon) admitController(ctx context.Context) error {
 		return err
 	}
 	close(k.controller.admitted)
-	k.proven.policies = nil
+	k.proven.policies, k.rested = nil, unreported
 	return k.awaitWatch(ctx, journal.Deployments)
 }
 
