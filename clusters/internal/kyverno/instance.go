@@ -2,7 +2,6 @@ package kyverno
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -11,25 +10,13 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/internal/pki"
 	"github.com/landfall/landfall/clusters/internal/process"
 	"github.com/landfall/landfall/clusters/kyvernoapi"
-)
-
-const (
-	caSecret  = "kyverno-svc.kyverno.svc.kyverno-tls-ca"
-	tlsSecret = "kyverno-svc.kyverno.svc.kyverno-tls-pair"
 )
 
 // upkeep matches the keys that a reset leaves to Kyverno, and that are not activity: what it writes
@@ -115,6 +102,9 @@ func (k *instance) prove(ctx context.Context, _ int) error {
 	if err := k.rest(ctx, admission); err != nil {
 		return err
 	}
+	if err := k.awaitSchemas(ctx, admission); err != nil {
+		return err
+	}
 	// A GlobalContextEntry adds a watch.
 	k.barrier.Resources = admission.watches.resources()
 	if err := k.cluster.ProveWebhooks(ctx); err != nil {
@@ -123,33 +113,17 @@ func (k *instance) prove(ctx context.Context, _ int) error {
 	return k.startBackground(ctx)
 }
 
-// rediscover makes Kyverno read the API server's discovery again after a CRD has changed. It did
-// when it saw the change, but the new kind may not have been listed by then. A policy that was
-// waiting for the kind is then tried again at once, and not after its backoff.
-func (k *instance) rediscover(ctx context.Context) error {
-	j := k.cluster.Journal
-	edited := j.Edited(journal.Definitions)
-	if edited == k.definitions {
-		return nil
-	}
-	k.definitions = edited
-	smallest := slices.MinFunc(j.Entries(journal.Definitions), func(a, b *journal.Entry) int { return len(a.Value) - len(b.Value) })
-	if err := errors.Join(j.Touch(ctx, smallest), k.rest(ctx, k.running()...)); err != nil {
-		return err
-	}
-	for _, policy := range k.policies() {
-		if err := j.Touch(ctx, policy); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // finish waits for all that a settled cluster owes: policies in force, however they came, what the
 // background controller makes of them, and reports if they are wanted.
 func (k *instance) finish(ctx context.Context, options clusters.SettleOptions) error {
 	if err := k.cluster.Enforce(ctx); err != nil {
 		return err
+	}
+	if admission := k.program(components.KyvernoProgram); options.Requests {
+		admission.doubt()
+		if err := k.rest(ctx, admission); err != nil {
+			return err
+		}
 	}
 	if err := k.finishBackground(ctx); err != nil || !options.Reports {
 		return err
@@ -175,61 +149,4 @@ func (k *instance) reset(ctx context.Context, spec clusters.Spec) error {
 		return nil
 	}
 	return k.store(ctx, k.configMaps())
-}
-
-// stored is an object of Kyverno's namespace that goes straight into etcd.
-type stored struct {
-	resource journal.Resource
-	object   control.Storable
-}
-
-func (k *instance) store(ctx context.Context, objects []stored) error {
-	var writes []journal.Write
-	for _, s := range objects {
-		s.object.SetNamespace(namespace)
-		s.object.SetUID(types.UID(fmt.Sprintf("%s-%s", s.resource, s.object.GetName())))
-		value, err := journal.Encode(s.object)
-		if err != nil {
-			return err
-		}
-		writes = append(writes, journal.Write{Key: s.resource.Key(namespace, s.object.GetName()), Value: value})
-	}
-	return k.cluster.Journal.Write(ctx, writes...)
-}
-
-func (k *instance) configMaps() []stored {
-	var all []stored
-	for _, original := range k.release.configMaps {
-		config := original.DeepCopy()
-		if config.Name == configName {
-			maps.Copy(config.Data, k.settings().Config)
-			// The barriers' dry runs are no business of the user's policies.
-			config.Data["resourceFilters"] += fmt.Sprintf(" [*/*,%s,*] [TokenReview,*,%[1]s*]", journal.Private)
-		}
-		all = append(all, stored{"configmaps", config})
-	}
-	return all
-}
-
-// credentials are what Kyverno would otherwise spend its first seconds on: certificates, and the
-// lease whose age tells it that it may configure its webhooks.
-func credentials() ([]stored, error) {
-	authority, err := pki.NewAuthority("kyverno")
-	if err != nil {
-		return nil, err
-	}
-	serving, err := authority.Server()
-	if err != nil {
-		return nil, err
-	}
-	secret := func(name string, pair pki.Pair) stored {
-		return stored{"secrets", &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Name: name}, Type: corev1.SecretTypeTLS,
-			Data: map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
-		}}
-	}
-	health := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
-		Name: "kyverno-health", Annotations: map[string]string{"kyverno.io/last-request-time": time.Now().Format(time.RFC3339)},
-	}}
-	return []stored{secret(caSecret, authority.Pair), secret(tlsSecret, serving), {"leases", health}}, nil
 }

@@ -134,7 +134,13 @@ func (a *addon) Counters(context.Context) (string, *control.Wait, error) {
 // Refresh implements [control.Participant]. Whatever it finds unfinished it waits for, and the
 // counters then show that something moved.
 func (a *addon) Refresh(ctx context.Context, options clusters.SettleOptions) (bool, error) {
-	return false, a.each(ctx, func(k *instance, ctx context.Context) error { return k.finish(ctx, options) })
+	// One at a time, since enforcing a Karmada control plane enforces its members.
+	for _, k := range a.instances {
+		if err := k.finish(ctx, options); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
 }
 
 // Pings implements [control.Participant].

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -48,6 +49,8 @@ type program struct {
 	dumpURL  string
 	// rested is the traffic at which it was last seen with nothing to do.
 	rested int64
+	// schemas is the latest index of OpenAPI schemas that it was sent.
+	schemas atomic.Pointer[schemaIndex]
 }
 
 // launch starts a controller, and returns once it leads and has nothing to do.
@@ -74,7 +77,7 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 		Identity: func(*http.Request) (string, []string) {
 			return "system:serviceaccount:" + namespace + ":" + account, nil
 		},
-		Wrap: func(next http.Handler) http.Handler { return p.watches.follow(k.screen(next)) },
+		Wrap: func(next http.Handler) http.Handler { return p.watches.follow(k.screen(p, next)) },
 	})
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 )
 
 // lull is how long traffic has to pause before a dump is worth its cost. It proves nothing.
-const lull = 2 * time.Millisecond
+const lull = time.Millisecond
 
 // rest returns once the programs have taken in every change and have nothing left to do. One that
 // has been sent nothing since it last rested is not asked again; see [program.doubt].
@@ -29,7 +29,7 @@ func (k *instance) rest(ctx context.Context, programs ...*program) error {
 		p := programs[next]
 		before := p.watches.traffic.Load()
 		control.Pause(ctx, nil, min(lull+time.Since(began)/50, 50*time.Millisecond))
-		if p.watches.traffic.Load() != before && ctx.Err() == nil {
+		if ctx.Err() == nil && (p.watches.traffic.Load() != before || !p.process.Asleep()) {
 			continue
 		}
 		dump, err := p.stacks(ctx)

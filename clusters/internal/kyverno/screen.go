@@ -19,7 +19,7 @@ import (
 
 // screen spares the API server what changes no verdict, and keeps Landfall's private objects out of
 // lists, where a background scan or a generate rule would find them.
-func (k *instance) screen(next http.Handler) http.Handler {
+func (k *instance) screen(p *program, next http.Handler) http.Handler {
 	reviews := &reviews{journal: k.cluster.Journal, next: next}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := gateway.Parse(r)
@@ -31,6 +31,13 @@ func (k *instance) screen(next http.Handler) http.Handler {
 			return
 		case r.Method == http.MethodPost && request.Resource.Group == authorizationv1.GroupName:
 			reviews.ServeHTTP(w, r)
+			return
+		case r.URL.Path == "/openapi/v3":
+			index, answer := &schemaIndex{definitions: k.cluster.Journal.Edited(journal.Definitions)}, httptest.NewRecorder()
+			next.ServeHTTP(answer, r)
+			index.text = answer.Body.String()
+			replay(w, answer)
+			p.schemas.Store(index)
 			return
 		case r.Method == http.MethodGet && !request.Watch && request.Name == "" && request.Resource.Resource != "":
 			if selector := k.withoutPrivate(journal.ResourceOf(request.Resource)); selector != "" {
@@ -77,6 +84,10 @@ func (c *reviews) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			c.answers.Store(question, answer)
 		}
 	}
+	replay(w, answer)
+}
+
+func replay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = w.Write(answer.Body.Bytes())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -31,10 +32,11 @@ func Read(request result.Request, reply api.Reply) (result.Request, error) {
 	}
 	status := refusal.Status()
 	if request.Denials = Denials(status.Message); len(request.Denials) > 0 {
-		request.Verdict = result.Denied
+		request.Verdict, request.Message = result.Denied, plainly(status.Message, request.Denials)
 		return request, nil
 	}
-	if status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests || status.Code == http.StatusUnauthorized {
+	if status.Code >= http.StatusInternalServerError || status.Code == http.StatusTooManyRequests || status.Code == http.StatusUnauthorized ||
+		strings.Contains(status.Message, "is forbidden: status unknown for quota") {
 		return request, fmt.Errorf("no verdict on %s: %w", request.Object, reply.Err)
 	}
 	return request, nil

@@ -63,7 +63,9 @@ func webhookDenials(webhook, reason string) []result.Denial {
 	return []result.Denial{{Policy: webhook, Message: strings.TrimSpace(reason)}}
 }
 
-var blockedHeading = regexp.MustCompile(`^resource .* was blocked due to the following policies\s*\n`)
+const blockedWords = " was blocked due to the following policies"
+
+var blockedHeading = regexp.MustCompile(`^resource .*` + blockedWords + `\s*\n`)
 
 // blocked reads the answer of validate rules, which is YAML: policy, rule, message.
 func blocked(reason string) (denials []result.Denial) {
@@ -78,6 +80,23 @@ func blocked(reason string) (denials []result.Denial) {
 		}
 	}
 	return denials
+}
+
+// plainly undoes the quoting and folding of that YAML, which differ between versions and would
+// keep a Secret's value in a message from being recognised and hidden.
+func plainly(message string, denials []result.Denial) string {
+	heading, _, found := strings.Cut(message, blockedWords)
+	if !found || denials[0].Rule == "" || !webhookDenial.MatchString(message) {
+		return message
+	}
+	lines := []string{heading + blockedWords + "\n"}
+	for i, denial := range denials {
+		if i == 0 || denial.Policy != denials[i-1].Policy {
+			lines = append(lines, denial.Policy+":")
+		}
+		lines = append(lines, "  "+denial.Rule+": "+denial.Message)
+	}
+	return strings.Join(lines, "\n")
 }
 
 var mutateRuleError = regexp.MustCompile(`(?s)^mutation policy (\S+) error: (?:failed to apply policy \S+ rules \[([^:]+): (.*)\]$|(.*))`)

@@ -133,7 +133,7 @@ func (c *comparison) value(path string, sent, stored any, owned fields) {
 			c.keyedList(path, sentList, stored, owned)
 		}
 	default:
-		if sent == nil && owned == nil || sent != nil && !same(sent, stored) {
+		if sent == nil && owned == nil && stored != "" || sent != nil && !same(sent, stored) {
 			c.note(path, sent, stored)
 		}
 	}
@@ -172,7 +172,8 @@ func (c *comparison) keyedList(path string, sent, stored []any, owned fields) {
 		}
 		var was any
 		if j := slices.IndexFunc(sent, func(candidate any) bool { return hasKey(candidate, key) }); j >= 0 {
-			was, sent = sent[j], slices.Delete(sent, j, j+1)
+			was = sent[j]
+			sent = slices.Delete(sent, j, j+1)
 		}
 		c.value(at, was, element, node)
 	}

@@ -1,0 +1,4 @@
+apiVersion: landfall.test/v1
+kind: Topology
+kyverno: {}
+nodes: [{name: node}]
