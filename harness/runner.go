@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -113,7 +114,10 @@ func (r *Runner) plan(ctx context.Context, scenarios []*scenario.Scenario, repea
 		key := shapeOf(spec)
 		if _, known := shapes[key]; !known {
 			shapes[key] = len(shapes)
-			if err := r.options.Provider.Prepare(ctx, spec); err != nil {
+			err := r.options.Provider.Prepare(ctx, spec)
+			if _, refused := errors.AsType[*clusters.SpecError](err); refused && s.Source.File != "" {
+				return nil, fmt.Errorf("%s: %w", s.Source, err)
+			} else if err != nil {
 				return nil, err
 			}
 		}
