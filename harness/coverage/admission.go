@@ -9,12 +9,14 @@ import (
 // dropped, since an empty policy is invalid and a missing one breaks the steps that name it.
 const nothing = "landfall-matches-nothing"
 
+var podControllers = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob"}
+
 func kyvernoPolicy(kind string, spec cursor) {
 	if kind == "PolicyException" {
 		for _, exception := range spec.at("exceptions").items() {
 			exception.propose("drop the exception from "+exception.at("policyName").String(), exception.at("policyName").to(nothing))
 		}
-		match(spec.at("match"))
+		match(spec)
 		conditions(spec.at("conditions"), "the condition")
 		return
 	}
@@ -30,7 +32,7 @@ func kyvernoPolicy(kind string, spec cursor) {
 			rule.propose("drop rule "+rule.at("name").String(), edits...)
 		}
 		rule = rule.in("rule %s", rule.at("name"))
-		match(rule.at("match"))
+		match(rule)
 		exclude(rule.at("exclude"))
 		conditions(rule.at("preconditions"), "the precondition")
 		validate := rule.at("validate")
@@ -62,18 +64,30 @@ func filtersOf(block cursor) []cursor {
 	return []cursor{block}
 }
 
-func match(block cursor) {
+// isExcluded reports whether a rule's exclusions take back all of a kind.
+func isExcluded(rule, kind cursor) bool {
+	return slices.ContainsFunc(rule.at("exclude", "any").items(), func(filter cursor) bool {
+		return filter.size() == 1 && filter.at("resources").size() == 1 && filter.at("resources", "kinds").has(kind.String())
+	})
+}
+
+func match(rule cursor) {
+	block := rule.at("match")
 	block.at("any").dropEach("the match of")
+	block.at("all").dropEach("the limit to")
 	for _, filter := range filtersOf(block) {
 		resources := filter.at("resources")
 		kinds := resources.at("kinds")
 		for _, kind := range kinds.items() {
 			// Left with Pod alone, Kyverno would generate the rule for the controller again.
-			if kinds.size() > 2 || kinds.size() == 2 && (!kinds.has("Pod") || kind.value == "Pod") {
+			regenerated := kinds.size() == 2 && kinds.has("Pod") && slices.Contains(podControllers, kind.String())
+			if kinds.size() > 1 && !regenerated && !isExcluded(rule, kind) {
 				kind.drop("the match of kind %s", kind)
 			}
 		}
-		for _, list := range []cursor{resources.at("namespaces"), resources.at("names")} {
+		for _, list := range []cursor{
+			resources.at("namespaces"), resources.at("names"), resources.at("annotations"), filter.at("subjects"), filter.at("roles"), filter.at("clusterRoles"),
+		} {
 			list.dropEach("from " + list.key() + " the match of")
 			list.drop("the limit to %s %s", list.key(), list)
 		}

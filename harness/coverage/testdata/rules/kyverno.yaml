@@ -13,6 +13,7 @@ spec:
                 - Deployment
               namespaces: [shop] # => drop the limit to namespaces [shop] in rule team
               selector: {matchLabels: {tier: web}} # => drop tier=web from selector in rule team
+            clusterRoles: [edit] # => drop the limit to clusterRoles [edit] in rule team
       exclude:
         any:
           - resources: {names: [debug]} # => drop the exclusion of {resources: {names: [debug]}} in rule team
