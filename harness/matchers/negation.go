@@ -1,0 +1,50 @@
+package matchers
+
+import (
+	"slices"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+)
+
+// contradicted reports whether a failure is one that NotTo may pass on: the step had no refusal of
+// its own, and a field that the test wrote is false whatever the spelling or the tie-break.
+func contradicted(step result.Step, expectations []scenario.Expectation) bool {
+	if len(step.Checks) != len(expectations) {
+		return false
+	}
+	found := false
+	for i, check := range step.Checks {
+		plain := slices.ContainsFunc(check.Mismatches, func(m result.Mismatch) bool {
+			return isPlain(m, expectations[i], step.Observation, check.Focus.Object)
+		})
+		// A Pod that is stranded or refused changes the counts for a reason that nobody asked about.
+		clouded := slices.ContainsFunc(check.Mismatches, func(m result.Mismatch) bool {
+			return m.Tie || m.Field == "pods" || m.Field == "refused"
+		})
+		if clouded || check.Skipped != "" || check.Failed() && !plain {
+			return false
+		}
+		found = found || plain
+	}
+	return found
+}
+
+// isPlain leaves out where Pods are, since the judge looks for luck only in a placement that held.
+func isPlain(m result.Mismatch, expectation scenario.Expectation, seen *result.Observation, object result.ObjectID) bool {
+	switch e := expectation.(type) {
+	case *scenario.ExpectPods:
+		written := map[string]bool{"running": e.Running != nil, "pending": e.Pending != nil, "evicted": e.Evicted != nil}
+		return written[m.Field]
+	case *scenario.ExpectAdmission:
+		return m.Field == "verdict" && m.Actual != string(result.Invalid)
+	case *scenario.ExpectPropagation:
+		lucky := slices.ContainsFunc(seen.Propagations, func(p result.Propagation) bool { return p.Object == object && len(p.Alternatives) > 0 })
+		return !lucky && slices.Contains([]string{"clusters", "notClusters", "replicas"}, m.Field)
+	case *scenario.ExpectObject:
+		return m.Field == "absent"
+	case *scenario.ExpectDrain:
+		return m.Field == "blocked"
+	}
+	return false
+}
