@@ -27,6 +27,8 @@ import (
 // a line ends in "# want: PATTERN", a mismatch or a problem must be reported at that very line, and
 // PATTERN must match the start of "field: actual (why)". Nothing else may be reported.
 func TestScenarios(t *testing.T) {
+	// Much of its time goes to real timers, such as those of namespaces and Jobs.
+	t.Parallel()
 	runner, err := harness.NewRunner(harness.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -132,6 +134,7 @@ func checkWants(t *testing.T, s *scenario.Scenario, outcome result.Scenario) {
 // TestResetLeavesNoTrace compares all that the API serves, and then shows that no program
 // remembers anything either: the scenario starts by doing what its later steps forbid.
 func TestResetLeavesNoTrace(t *testing.T) {
+	t.Parallel()
 	s := loadTestdata(t, "litter.scenario.yaml")[0]
 	env, err := harness.Start(t.Context(), s.Topology, harness.Options{})
 	if err != nil {

@@ -179,3 +179,57 @@ steps:
       - {pods: deployment/web, running: 0, refused: violates PodSecurity}
   - label: {namespace/shop: pod-security.kubernetes.io/enforce-}
     expect: [{pods: shop/deployment/web, running: 2}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-quota-on-claims-stops-a-statefulset
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply:
+      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: disks}, spec: {hard: {persistentvolumeclaims: "1"}}}
+      - ../fixtures/claims.yaml
+    expect: [{pods: statefulset/db, running: 1, refused: exceeded quota}]
+  - delete: quota/disks
+    expect: [{pods: statefulset/db, running: 2}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-quota-is-freed-by-a-lost-node
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: two}, spec: {hard: {pods: "2"}}}, ../fixtures/web.yaml]
+  - removeNodes: a
+    expect: [{pods: deployment/web, perNode: {b: 2}}]
+  - drain: b
+    expect: [{pods: deployment/web, running: 0, pending: 2}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: the-default-service-account-comes-back
+topology: ../fixtures/nodes.yaml
+steps:
+  - delete: serviceaccount/default
+  - apply: ../fixtures/pod.yaml
+    expect: [{pods: pod/solo}]
+  - delete: namespace/default
+    expect: [{admission: namespace/default, verdict: invalid}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-mutating-policy-steers-pods
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: MutatingAdmissionPolicy
+        metadata: {name: ssd}
+        spec:
+          reinvocationPolicy: Never
+          matchConstraints:
+            resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+          mutations:
+            - patchType: JSONPatch
+              jsonPatch: {expression: '[JSONPatch{op: "add", path: "/spec/nodeSelector", value: {"disk": "ssd"}}]'}
+      - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: ssd}, spec: {policyName: ssd}}
+      - ../fixtures/web.yaml
+    expect: [{pods: deployment/web, running: 2, eligible: [a]}]

@@ -173,3 +173,53 @@ steps:
     expect: [{pods: pod/solo, running: 1}]
   - taint: {node/a: "y:NoExecute"}
     expect: [{pods: pod/solo, running: 0, evicted: 1}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-budget-with-pending-pods
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          replicas: 3
+          selector: {matchLabels: {app: web}}
+          template:
+            metadata: {labels: {app: web}}
+            spec:
+              containers: [{name: main, image: "registry.k8s.io/pause:3.10", resources: {requests: {cpu: 3}}}]
+      - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 50%, selector: {}}}
+  - drain: a
+    expect: [{drain: node/a, blocked: true}]
+  - delete: pdb/web
+  - drain: a
+    expect: [{pods: deployment/web, running: 1, pending: 2, evicted: 1}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-condition-taint-by-hand
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply: ../fixtures/web.yaml
+  - taint: {node/b: "node.kubernetes.io/unreachable:NoExecute"}
+    expect: [{pods: deployment/web, running: 2}]
+  - taint: {node/b: "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"}
+    expect: [{pods: deployment/web, running: 2, evicted: 1}]
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-pinned-pod-is-evicted-from-a-no-execute-node
+topology: ../fixtures/nodes.yaml
+steps:
+  - taint: {node/b: "x:NoExecute"}
+  - apply:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: solo}
+        spec:
+          nodeName: b
+          containers: [{name: main, image: "registry.k8s.io/pause:3.10"}]
+    expect:
+      - {object: pod/solo, absent: true}

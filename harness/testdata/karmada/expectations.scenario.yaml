@@ -1,0 +1,203 @@
+apiVersion: landfall.test/v1
+kind: Scenario
+name: every-field-fails
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/select-by-kind.yaml, ../../../fixtures/karmada/with-dependencies.yaml, ../../../fixtures/karmada/web-with-config.yaml]
+    expect:
+      - {propagation: deployment/web, clusters: []} # want: clusters: east: 1 .*claimed by propagationpolicy/web.*also matched by: propagationpolicy/by-kind
+      - {propagation: deployment/web, notClusters: [east]} # want: notClusters: east: 1
+      - {propagation: deployment/web, replicas: {east: 2}} # want: replicas: east: 1
+      - {propagation: deployment/web, spread: {by: region, domains: 2}} # want: spread: us: 1
+      - {propagation: deployment/web, policy: by-kind} # want: policy: propagationpolicy/web
+      - {propagation: deployment/web, message: fit} # want: message: no message
+      - {propagation: secret/login, clusters: []} # want: clusters: east .*a dependency of: deployment/web
+      - {propagation: secret/unrelated, clusters: [east]} # want: clusters: none .*no policy claimed it
+      - {propagation: deployment/wep, clusters: []} # want: propagation: it never existed
+      - {propagation: namespace/karmada-system, clusters: [east]} # want: clusters: none
+      - {captures: propagationpolicy/web, objects: [deployment/web, configmap/settings]} # want: objects: .*unexpected: secret/login
+      - {captures: propagationpolicy/by-kind, objects: [deployment/web]} # want: objects: none .*missing: deployment/web
+      - {captures: propagationpolicy/wep, objects: []} # want: captures: it never existed
+  - apply: [../../../fixtures/karmada/preempting.yaml]
+    expect:
+      - {propagation: deployment/web, policy: urgent} # want: policy: .*feature gate PropagationPolicyPreemption, which is off
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-spare-replica-is-luck
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/weights-equal.yaml, ../../../fixtures/karmada/web.yaml]
+    expect:
+      - {propagation: deployment/web, replicas: {east: 1, west: 1}}
+  - scale: {deployment/web: 3}
+    expect:
+      - {propagation: deployment/web, replicas: {east: 2, west: 1}} # want: replicas: east: (1, west: 2|2, west: 1, but only through a tie-break .*east: {min: 1, max: 2})
+      - {propagation: deployment/web, replicas: {east: 1, west: 2}} # want: replicas: east: (2, west: 1|1, west: 2, but only through a tie-break .*west: {min: 1, max: 2})
+      - {propagation: deployment/web, clusters: [east, west]}
+  - apply: [../../../fixtures/karmada/weights-one-to-two.yaml]
+    expect:
+      - {propagation: deployment/web, replicas: {east: 1, west: 2}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-spare-replica-of-dynamic-weights-is-luck
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/weights-dynamic.yaml, ../../../fixtures/karmada/web-with-config.yaml]
+    expect:
+      - {propagation: deployment/web, notClusters: [east]} # want: notClusters: (east: 1|west: 1, but only through a tie-break)
+      - {propagation: deployment/web, notClusters: [west]} # want: notClusters: (west: 1|east: 1, but only through a tie-break)
+      - {propagation: deployment/web, notClusters: [south]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-choice-of-equal-members-is-luck
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/spread-two-clusters.yaml, ../../../fixtures/karmada/web-with-config.yaml]
+  - patch: {propagationpolicy/web: {spec: {propagateDeps: true}}}
+    expect:
+      - {propagation: deployment/web, clusters: [east, south]} # want: clusters: .*only through a tie-break
+      - {propagation: secret/login, notClusters: [west]} # want: notClusters: .*only through a tie-break
+      - {propagation: deployment/web, spread: {by: cluster, domains: 2}}
+  - apply: [../../../fixtures/karmada/not-to-west.yaml]
+    expect:
+      - {propagation: deployment/web, clusters: [east, south]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-choice-of-equal-regions-is-luck
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/spread-two-regions.yaml, ../../../fixtures/karmada/web.yaml]
+    expect:
+      - {propagation: deployment/web, notClusters: [east]} # want: notClusters: .*only through a tie-break
+      - {propagation: deployment/web, spread: {by: region, domains: 2}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: aggregating-on-an-equal-member-stays-luck
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/aggregated.yaml, ../../../fixtures/karmada/web.yaml]
+  - scale: {deployment/web: 3}
+    expect:
+      - {propagation: deployment/web, replicas: {east: 3}} # want: replicas: east: 3, but only through a tie-break .*west: 3
+      - {propagation: deployment/web, spread: {by: cluster, domains: 1}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: an-earlier-workload-takes-up-room
+topology: equal.yaml
+steps:
+  - apply:
+      - ../../../fixtures/karmada/to-east.yaml
+      - ../../../fixtures/karmada/web-large.yaml
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: worker}
+        spec:
+          resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: worker}]
+          placement:
+            clusterAffinity: {clusterNames: [east, west]}
+            replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Aggregated}
+      - ../../../fixtures/karmada/worker.yaml
+    expect:
+      - {propagation: deployment/worker, clusters: [west]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: room-that-appears-is-used
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/aggregated.yaml, ../../../fixtures/karmada/web-large.yaml]
+  - scale: {deployment/web: 20}
+    expect:
+      - {propagation: deployment/web, message: not enough}
+  - cluster: west
+    addNodes: [{name: more, count: 4}]
+  - expect:
+      - {pods: deployment/web, running: 20}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-member-refuses-its-copy
+topology: equal.yaml
+steps:
+  - cluster: east
+    apply:
+      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/deployments.apps: "0"}}}
+  - cluster: west
+    apply: [../../../fixtures/karmada/web.yaml]
+  - apply: [../../../fixtures/karmada/to-everywhere.yaml, ../../../fixtures/karmada/web.yaml]
+    expect:
+      - {propagation: deployment/web, clusters: [south], message: "east: .*exceeded quota.*west: .*already exists"}
+  - cluster: east
+    delete: [resourcequota/none]
+    expect:
+      - {propagation: deployment/web, clusters: [east, south]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: an-override-that-cannot-apply
+topology: equal.yaml
+steps:
+  - apply:
+      - ../../../fixtures/karmada/duplicated.yaml
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: OverridePolicy
+        metadata: {name: broken}
+        spec:
+          overrideRules:
+            - targetCluster: {clusterNames: [west]}
+              overriders: {plaintext: [{path: /spec/missing/field, operator: replace, value: 1}]}
+      - ../../../fixtures/karmada/web.yaml
+    expect:
+      - {propagation: deployment/web, clusters: [east], message: /spec/missing/field}
+  - delete: [overridepolicy/broken]
+    expect:
+      - {propagation: deployment/web, clusters: [east, west]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-policy-waits-for-its-override
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/to-west.yaml]
+  - patch: {propagationpolicy/web: {spec: {dependentOverrides: [mirror]}}}
+  - apply: [../../../fixtures/karmada/web.yaml]
+    expect:
+      - {propagation: deployment/web, clusters: []}
+  - apply: [../../../fixtures/karmada/override-image.yaml]
+    expect:
+      - {propagation: deployment/web, clusters: [west]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-preserved-copy-outlives-its-template
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/with-dependencies.yaml, ../../../fixtures/karmada/web-with-config.yaml]
+  - patch: {propagationpolicy/web: {spec: {preserveResourcesOnDeletion: true}}}
+  - delete: [deployment/web]
+    expect:
+      - {propagation: deployment/web, replicas: {east: 1}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-custom-kind-goes-where-its-definition-is
+topology: equal.yaml
+steps:
+  - apply: [widgets.yaml]
+    expect:
+      - {propagation: widget/one, clusters: [west]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: status-flows-back
+topology: equal.yaml
+steps:
+  - apply: [../../../fixtures/karmada/duplicated.yaml, ../../../fixtures/karmada/web.yaml]
+    expect:
+      - {object: deployment/web, matches: {status: {readyReplicas: 4}}}
