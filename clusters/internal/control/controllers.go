@@ -153,12 +153,26 @@ func (k *controllers) noteRefusals(next http.Handler) http.Handler {
 		final := answer.Code == http.StatusBadRequest || answer.Code == http.StatusForbidden ||
 			answer.Code == http.StatusUnprocessableEntity || strings.Contains(status.Message, "denied the request") ||
 			strings.HasPrefix(status.Message, unreachableWebhook)
-		if owner := k.wantedBy(object, gateway.Parse(r).Namespace); final && owner != "" {
+		namespace := gateway.Parse(r).Namespace
+		if owner := k.wantedBy(object, namespace); owner != "" && (final || answer.Code == http.StatusConflict && k.nameTaken(r.Context(), object, namespace, owner)) {
 			k.mu.Lock()
 			k.refusals[owner] = status.Message
 			k.mu.Unlock()
 		}
 	})
+}
+
+// nameTaken tells a name that another's Pod holds for good from a conflict that a stale cache caused.
+func (k *controllers) nameTaken(ctx context.Context, object metav1.Object, namespace string, owner types.UID) bool {
+	if _, isPod := object.(*corev1.Pod); !isPod || k.cluster.Journal.Sync(ctx) != nil {
+		return false
+	}
+	holder, ok := journal.Get[*corev1.Pod](k.cluster.Journal, journal.Pods, namespace, object.GetName())
+	if !ok || holder.DeletionTimestamp != nil {
+		return false
+	}
+	controller := metav1.GetControllerOfNoCopy(holder)
+	return controller == nil || controller.UID != owner
 }
 
 // wantedBy finds the object on whose behalf a controller creates another.
