@@ -205,6 +205,9 @@ func (s taintSet) add(spec string) (corev1.Taint, error) {
 		return corev1.Taint{}, errors.New("an earlier taint has the same key and effect")
 	}
 	s[id] = true
+	if taint.Effect == corev1.TaintEffectNoSchedule && IsConditionTaint(taint.Key) {
+		return corev1.Taint{}, errors.New("the node controller would remove it at once, as it keeps this taint in step with the node's state; use cordon, or another key")
+	}
 	return taint, nil
 }
 
@@ -226,4 +229,12 @@ func ParseTaint(spec string) (corev1.Taint, error) {
 		return corev1.Taint{}, fmt.Errorf("bad value: %s", problems[0])
 	}
 	return taint, nil
+}
+
+// IsConditionTaint reports whether Kubernetes itself sets and removes taints with this key.
+func IsConditionTaint(key string) bool {
+	return slices.Contains([]string{
+		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodeDiskPressure, corev1.TaintNodeNetworkUnavailable, corev1.TaintNodePIDPressure,
+	}, key)
 }

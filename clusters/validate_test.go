@@ -23,6 +23,7 @@ func TestValidateNamesTheField(t *testing.T) {
 		{`{"nodes":[{"name":"a","labels":{"a":"b c"}}]}`, `Invalid value: "b c"`},
 		{`{"nodes":[{"name":"a","taints":["a=b"]}]}`, `taints[0]: Invalid value: "a=b": has no effect`},
 		{`{"nodes":[{"name":"a","taints":["a=b:Never"]}]}`, `the effect must be`},
+		{`{"nodes":[{"name":"a","taints":["node.kubernetes.io/memory-pressure:NoSchedule"]}]}`, `would remove it at once`},
 		{`{"nodes":[{"name":"a","taints":[":NoSchedule"]}]}`, `bad key`},
 		{`{"nodes":[{"name":"a","taints":["a=b=c:NoSchedule"]}]}`, `bad value`},
 		{`{"nodes":[{"name":"a","taints":["a=b:NoSchedule","a=c:NoSchedule"]}]}`, `taints[1]`},

@@ -3,7 +3,6 @@ package converge
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -46,9 +45,6 @@ func ready(pod *corev1.Pod) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 	})
 }
-
-// isConditionTaint tells the taints that Kubernetes sets itself, some of which DaemonSets tolerate unasked.
-func isConditionTaint(key string) bool { return strings.HasPrefix(key, "node.kubernetes.io/") }
 
 func (c *Checker) nodes() *Debt {
 	for _, node := range journal.List[*corev1.Node](c.Journal, journal.Nodes) {

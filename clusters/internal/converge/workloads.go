@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
@@ -126,7 +127,8 @@ func (c *Checker) daemonSet(d *appsv1.DaemonSet) bool {
 		if !barred(func(string) bool { return false }) {
 			certain++
 		}
-		if !barred(isConditionTaint) {
+		// The controller adds tolerations for some of these.
+		if !barred(clusters.IsConditionTaint) {
 			possible++
 		}
 	}
