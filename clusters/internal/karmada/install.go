@@ -168,11 +168,18 @@ func (k *addon) proveWebhooks(ctx context.Context) error {
 	} {
 		body := fmt.Appendf(nil, `{"apiVersion": %q, "kind": "PropagationPolicy", "metadata": {"name": %q},
 			"spec": {"resourceSelectors": [{"apiVersion": "v1", "kind": "ConfigMap"}], "placement": %s}}`, policyVersion, journal.Private, placement)
+		var last []byte
 		err := control.Poll(ctx, k.hub.ServerWait("webhooks"), func() (bool, error) {
 			answer, _ := k.request("POST", "/apis", policyVersion, "namespaces", journal.Private, "propagationpolicies").
 				Param("dryRun", metav1.DryRunAll).Body(body).DoRaw(ctx)
+			if len(answer) > 0 {
+				last = answer
+			}
 			return bytes.Contains(answer, []byte(sign)), nil
 		})
+		if timeout, ok := errors.AsType[*control.TimeoutError](err); ok {
+			timeout.Reason += fmt.Sprintf(" (its last answer was %.600s)", last)
+		}
 		if err != nil {
 			return err
 		}

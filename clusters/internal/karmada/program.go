@@ -24,8 +24,6 @@ type program struct {
 	process *process.Process
 	// queues is where it serves its metrics, or for a server its health.
 	queues control.Queues
-	// admitted is closed once the API that it needs is there. It may start before that.
-	admitted chan struct{}
 	// idleAt is what it had been told when its queues were last seen idle, with that much done.
 	idleAt string
 	done   int64
@@ -39,7 +37,7 @@ type program struct {
 }
 
 func (k *addon) newProgram(name string) *program {
-	return &program{name: name, changed: k.run.Changed, admitted: make(chan struct{}), watched: map[journal.Resource]bool{}}
+	return &program{name: name, changed: k.run.Changed, watched: map[journal.Resource]bool{}}
 }
 
 func (p *program) running() bool { return p.process != nil }
@@ -84,11 +82,6 @@ func (k *addon) listen(p *program, scheme, path string) (string, int, error) {
 func (p *program) onHub(next http.Handler) http.Handler {
 	next = p.following(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-p.admitted:
-		case <-r.Context().Done():
-			return
-		}
 		request := gateway.Parse(r)
 		switch {
 		case request.Resource.Resource == "subjectaccessreviews" && refuseAnonymous(w, r):

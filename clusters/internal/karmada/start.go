@@ -24,8 +24,8 @@ import (
 // frontProxy is the name under which the hub's API server passes requests to the aggregated one.
 const frontProxy = "front-proxy"
 
-// Start implements [control.Addon]. All four programs start at once, and the controller manager
-// and the scheduler wait at the gateway for the other two.
+// Start implements [control.Addon]. The controller manager and the scheduler come after the two
+// servers, since they give up on an API that is not there.
 func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
 	k.hub = all[0]
 	k.store = &store{journal: k.hub.Journal, decoded: map[journal.Resource]map[*journal.Entry]stored{}}
@@ -47,14 +47,16 @@ func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
 		return err
 	}
 	starts, starting := errgroup.WithContext(ctx)
-	for _, start := range []func(context.Context) error{k.startAggregated, k.startWebhook, k.launchController, k.launchScheduler} {
+	for _, start := range []func(context.Context) error{k.startAggregated, k.startWebhook} {
 		starts.Go(func() error { return start(starting) })
 	}
 	if err := starts.Wait(); err != nil {
 		return err
 	}
-	close(k.scheduler.admitted)
-	if err := k.admitController(ctx); err != nil {
+	if err := k.startScheduler(); err != nil {
+		return err
+	}
+	if err := k.startController(ctx); err != nil {
 		return err
 	}
 	k.serve()
@@ -98,7 +100,6 @@ func (k *addon) gateArgs(program string) []string {
 func (k *addon) startAggregated(ctx context.Context) error {
 	p := k.newProgram(components.KarmadaAggregatedAPIServer)
 	k.aggregated = p
-	close(p.admitted)
 	_, port, err := k.listen(p, "https", "/apis/"+clusterVersion)
 	if err != nil {
 		return err
@@ -146,7 +147,6 @@ func refuseAnonymous(w http.ResponseWriter, r *http.Request) bool {
 func (k *addon) startWebhook(ctx context.Context) error {
 	p := k.newProgram(components.KarmadaWebhook)
 	k.webhook = p
-	close(p.admitted)
 	address, port, err := k.listen(p, "https", "/readyz/")
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (k *addon) workerArgs(p *program) ([]string, error) {
 	return append(k.gateArgs(p.name), "--leader-elect=false", "--metrics-bind-address="+address, "--health-probe-bind-address=0"), err
 }
 
-func (k *addon) launchScheduler(context.Context) error {
+func (k *addon) startScheduler() error {
 	k.scheduler = k.newProgram(components.KarmadaScheduler)
 	args, err := k.workerArgs(k.scheduler)
 	if err != nil {
@@ -184,7 +184,11 @@ func (k *addon) launchScheduler(context.Context) error {
 	return k.start(k.scheduler, k.evidence.read, func(string) []string { return append(args, "--vmodule="+evidenceModules) })
 }
 
-func (k *addon) launchController(context.Context) error {
+// startController returns once the controller manager watches for templates.
+func (k *addon) startController(ctx context.Context) error {
+	if err := k.discovery.await(ctx, k.hub); err != nil {
+		return err
+	}
 	p := k.newProgram(components.KarmadaControllerManager)
 	k.controller = p
 	for _, m := range k.members {
@@ -197,7 +201,7 @@ func (k *addon) launchController(context.Context) error {
 	if err != nil {
 		return err
 	}
-	return k.start(p, k.failures.read, func(string) []string {
+	err = k.start(p, k.failures.read, func(string) []string {
 		return append(args,
 			// These act on the wall clock, on metrics, or on callers that do not exist here.
 			"--controllers=*,-federatedHorizontalPodAutoscaler,-cronFederatedHorizontalPodAutoscaler,-unifiedAuth,-agentcsrapproving",
@@ -207,14 +211,9 @@ func (k *addon) launchController(context.Context) error {
 			"--cluster-status-update-frequency=1ms", fmt.Sprintf("--concurrent-cluster-syncs=%d", len(k.members)+1),
 			"--cluster-failure-threshold=0s", "--cluster-success-threshold=0s")
 	})
-}
-
-// admitController lets the controller manager in, and returns once it watches for templates.
-func (k *addon) admitController(ctx context.Context) error {
-	if err := k.discovery.await(ctx, k.hub); err != nil {
+	if err != nil {
 		return err
 	}
-	close(k.controller.admitted)
 	k.proven.policies, k.rested = nil, unreported
 	return k.awaitWatch(ctx, journal.Deployments)
 }
@@ -226,13 +225,6 @@ func (k *addon) awaitWatch(ctx context.Context, resource journal.Resource) error
 		}
 		return controllerOwes("discover %s", resource)
 	})
-}
-
-func (k *addon) startController(ctx context.Context) error {
-	if err := k.launchController(ctx); err != nil {
-		return err
-	}
-	return k.admitController(ctx)
 }
 
 func (k *addon) stopController() {
