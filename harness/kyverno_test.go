@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -9,8 +10,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
@@ -61,6 +67,7 @@ func withKyverno(tb testing.TB, steps ...string) *scenario.Scenario {
 }
 
 func TestKyverno(t *testing.T) {
+	t.Parallel()
 	b := newKyvernoBench(t, harness.Options{})
 	for _, s := range loadTestdata(t, "kyverno") {
 		t.Run(s.Name, func(t *testing.T) { checkWants(t, s, b.run(t, s)) })
@@ -144,6 +151,60 @@ func (b kyvernoBench) brokenWebhook(t *testing.T) {
 		if outcome.Status != result.Errored || !strings.Contains(outcome.Problem.Message, `failed calling webhook "broken.example.com"`) {
 			t.Errorf("status %s, want an error that names the webhook:\n%s", outcome.Status, reports.Failures(outcome))
 		}
+	}
+}
+
+// TestKyvernoGathersTheSameReports lets Kyverno's own timers run, and compares its PolicyReports
+// with what was read long before. It then shows that a reset leaves nothing of all that.
+func TestKyvernoGathersTheSameReports(t *testing.T) {
+	t.Parallel()
+	s := withKyverno(t, `{apply: [objects/web.yaml, policies/audit-team.yaml, policies/cel-warn-team.yaml, policies/quota-per-namespace.yaml,
+		policies/to-batch-pool.yaml, objects/team-pod.yaml, objects/namespaces.yaml], expect: [{report: deployment/web, policy: audit-team, result: fail}]}`)
+	env, err := harness.Start(t.Context(), s.Topology, harness.Options{Events: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = env.Close() }()
+	fresh := everythingServed(t, env)
+	step, err := env.Step(t.Context(), s.Steps[0])
+	if err != nil || step.Failed() {
+		t.Fatal(err, step.Checks)
+	}
+	read := sets.New[string]()
+	for _, entry := range step.Observation.Clusters[0].Reports {
+		read.Insert(fmt.Sprint([]string{entry.Object.Kind, entry.Object.Name, entry.Policy, entry.Rule, entry.Result}))
+	}
+	var gathered sets.Set[string]
+	err = wait.PollUntilContextTimeout(t.Context(), time.Second, time.Minute, false, func(context.Context) (bool, error) {
+		gathered = sets.New[string]()
+		for _, resource := range []string{"policyreports", "clusterpolicyreports"} {
+			var reports []struct {
+				Scope   struct{ Kind, Name string }
+				Results []struct{ Policy, Rule, Result string }
+			}
+			content, _ := json.Marshal(env.Clusters()[0].Objects(schema.GroupResource{Group: "wgpolicyk8s.io", Resource: resource}))
+			if err := json.Unmarshal(content, &reports); err != nil {
+				return false, err
+			}
+			for _, report := range reports {
+				for _, entry := range report.Results {
+					gathered.Insert(fmt.Sprint([]string{report.Scope.Kind, report.Scope.Name, entry.Policy, entry.Rule, entry.Result}))
+				}
+			}
+		}
+		return len(env.Clusters()[0].Objects(schema.GroupResource{Group: "reports.kyverno.io", Resource: "ephemeralreports"})) == 0 && gathered.Equal(read), nil
+	})
+	if err != nil {
+		t.Errorf("%v: %s", err, cmp.Diff(sets.List(gathered), sets.List(read)))
+	}
+	if err := env.Reset(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	kept := cmpopts.IgnoreMapEntries(func(path, _ string) bool {
+		return strings.HasPrefix(path, "events") || strings.Contains(path, "kube-landfall")
+	})
+	if difference := cmp.Diff(fresh, everythingServed(t, env), kept); difference != "" {
+		t.Errorf("a reset cluster differs from a fresh one:\n%s", difference)
 	}
 }
 

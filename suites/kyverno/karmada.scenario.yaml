@@ -16,3 +16,18 @@ steps:
       - {propagation: deployment/web, clusters: [east, west]}
       - {pods: deployment/web, cluster: east, running: 2, eligible: [east-ssd]}
       - {pods: deployment/web, cluster: west, running: 2, eligible: [west-ssd, west-hdd]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: propagated-policy-is-in-force
+description: Karmada delivers the policy itself, and the member enforces it on the next request.
+labels: {area: kyverno, topic: karmada}
+topology: topologies/fleet.yaml
+steps:
+  - apply:
+      - ../../fixtures/kyverno/objects/policy-to-east.yaml
+      - ../../fixtures/kyverno/policies/require-team.yaml
+  - apply: ../../fixtures/kyverno/objects/bare-pod.yaml
+    cluster: east
+    expect:
+      - {admission: pod/bare, verdict: denied, policy: require-team}

@@ -64,7 +64,11 @@ func (a *addon) Plan(_ *control.Run, plans []control.Plan) (err error) {
 			return err
 		}
 		plan := &plans[slices.IndexFunc(plans, func(plan control.Plan) bool { return plan.Name == k.name })]
-		plan.Installs = append(plan.Installs, control.Install{Key: "kyverno 1 " + k.install.Fingerprint, Apply: k.release.define})
+		plan.Installs = append(plan.Installs, k.release.install(k.install, everything))
+	}
+	// A control plane stores the policies that it propagates, whether or not it runs Kyverno.
+	if k := a.instances[0]; k.name != plans[0].Name {
+		plans[0].Installs = append(plans[0].Installs, k.release.install(k.install, policyKinds))
 	}
 	return nil
 }

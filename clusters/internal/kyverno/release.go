@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
 )
 
 const (
@@ -70,8 +71,20 @@ func decode[T any](documents [][]byte) ([]T, error) {
 	return objects, nil
 }
 
-// define creates Kyverno's namespace and CRDs.
-func (r *release) define(ctx context.Context, admin *rest.Config) error {
+// These choose by name what a cluster gets of Kyverno's namespace and CRDs.
+var (
+	everything  = regexp.MustCompile(``)
+	policyKinds = regexp.MustCompile(`^(?:\w*policies|policyexceptions|globalcontextentries)\.`)
+)
+
+func (r *release) install(of components.Install, names *regexp.Regexp) control.Install {
+	return control.Install{
+		Key:   fmt.Sprint("kyverno 1 ", of.Fingerprint, names),
+		Apply: func(ctx context.Context, admin *rest.Config) error { return r.define(ctx, admin, names) },
+	}
+}
+
+func (r *release) define(ctx context.Context, admin *rest.Config, names *regexp.Regexp) error {
 	admin.WarningHandler = rest.NoWarnings{}
 	client, err := dynamic.NewForConfig(admin)
 	if err != nil {
@@ -86,7 +99,7 @@ func (r *release) define(ctx context.Context, admin *rest.Config) error {
 		for _, document := range r.documents[kind] {
 			group.Go(func() error {
 				object := &unstructured.Unstructured{}
-				if err := yaml.Unmarshal(document, &object.Object); err != nil {
+				if err := yaml.Unmarshal(document, &object.Object); err != nil || !names.MatchString(object.GetName()) {
 					return err
 				}
 				dropDescriptions(object.Object)
