@@ -13,6 +13,7 @@ import (
 // history is what only the order of changes shows, since the baseline.
 type history struct {
 	stopped     []*corev1.Pod
+	stoppedOnce map[types.UID]bool
 	pinned      map[types.UID]bool
 	deleted     map[types.UID]bool
 	controllers map[types.UID]metav1.OwnerReference
@@ -20,7 +21,7 @@ type history struct {
 
 func newHistory() history {
 	return history{
-		pinned: map[types.UID]bool{}, deleted: map[types.UID]bool{},
+		stoppedOnce: map[types.UID]bool{}, pinned: map[types.UID]bool{}, deleted: map[types.UID]bool{},
 		controllers: map[types.UID]metav1.OwnerReference{},
 	}
 }
@@ -38,7 +39,10 @@ func (h *history) record(before, after *Entry) {
 	if was == nil && is != nil && is.Spec.NodeName != "" {
 		h.pinned[is.UID] = true
 	}
-	if running(was) && (is == nil || is.DeletionTimestamp != nil || is.Status.Phase == corev1.PodFailed) {
+	// Some schedulers, as that of 1.30.3, give a victim the preemptor's Pending status before they
+	// delete it, and its kubelet may start it again in between.
+	if running(was) && !running(is) && !h.stoppedOnce[was.UID] && (is == nil || is.DeletionTimestamp != nil || is.Status.Phase != corev1.PodSucceeded) {
+		h.stoppedOnce[was.UID] = true
 		h.stopped = append(h.stopped, was)
 	}
 }
