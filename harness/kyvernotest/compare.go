@@ -40,16 +40,15 @@ func (r *run) compare(ctx context.Context, e expectation, o *outcome, check resu
 		}
 	}
 	var made []scenario.Object
-	for _, reported := range decisive(e, o) {
-		made = append(made, reported.generated()...)
+	if e.generated != nil {
+		for _, reported := range decisive(e, o) {
+			made = append(made, reported.generated()...)
+		}
 	}
 	if e.generated != nil && len(made) == 0 && e.want == passed {
 		check.Mismatches = append(check.Mismatches, result.Mismatch{Field: "generatedResource", Expected: namesOf(e.generated), Actual: "nothing generated"})
 	}
 	for _, object := range made {
-		if e.generated == nil {
-			break
-		}
 		if err := against("generatedResource", e.generated, written(object), o.generated[written(object)], nil); err != nil {
 			return check, err
 		}
@@ -79,10 +78,15 @@ func namesOf(objects []scenario.Object) string {
 
 // withDefaults has the API server, with no policy in force, fill in an object.
 func (r *run) withDefaults(ctx context.Context, object scenario.Object) (answer, error) {
+	if known, ok := r.defaulted[object]; ok {
+		return known, nil
+	}
 	if err := r.uninstall(ctx); err != nil {
 		return answer{}, err
 	}
-	return r.admin.send(ctx, object, defaults)
+	plain, err := r.admin.send(ctx, object, defaults)
+	r.defaulted[object] = plain
+	return plain, err
 }
 
 // differences compares what the cluster made with the file's object as the cluster would store it.

@@ -12,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/landfall/landfall/clusters/kyvernoapi"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
 )
 
 // What follows explains a disagreement. It decides none.
@@ -35,7 +37,7 @@ func (r *run) filledIn(ctx context.Context, e expectation) (string, error) {
 		// The outermost of the fields that were added stands for all that is in it.
 		ancestry := field.ancestry()
 		i := slices.IndexFunc(ancestry, func(outer string) bool { return !held.Has(outer) })
-		if i < 0 {
+		if i < 0 || field.isAssigned() {
 			continue
 		}
 		if names := word.FindAllString(ancestry[i], -1); len(names) > 0 && mentioned.Has(names[len(names)-1]) {
@@ -48,6 +50,17 @@ func (r *run) filledIn(ctx context.Context, e expectation) (string, error) {
 		return "", nil
 	}
 	return "the policy mentions what the API server fills in and the file leaves out: " + listed(slices.Sorted(maps.Values(filled))), nil
+}
+
+// unstated names what the files leave out, with which Kyverno's CLI goes its own way.
+func (r *run) unstated(e expectation) string {
+	switch {
+	case e.patched != nil && !slices.ContainsFunc(e.patched, func(object scenario.Object) bool { return written(object) == written(e.resource) }):
+		return "patchedResources has no object of this name, so Kyverno's CLI passes over the result"
+	case r.user.name() == "" && strings.Contains(e.policy.text, "request.userInfo"):
+		return "the policy reads request.userInfo, and with no userinfo in the test it is " + r.senderName()
+	}
+	return ""
 }
 
 func (r *run) whyNoMatch(e expectation, o *outcome, filled string) string {
@@ -63,6 +76,9 @@ func (r *run) whyNoMatch(e expectation, o *outcome, filled string) string {
 	}
 	if others.Len() > 0 {
 		return sentences("the rule does not match the resource, which has results from "+listed(sets.List(others)), lenient)
+	}
+	if kyvernoapi.ActsInBackground(e.policy.Unstructured) {
+		return sentences("Kyverno did nothing for the resource: the rule does not apply, or failed in the background", filled)
 	}
 	return sentences(fmt.Sprintf("the policy does not apply to a %s of the resource by %s", e.operation, r.senderName()), filled, lenient)
 }

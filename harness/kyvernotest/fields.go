@@ -65,8 +65,12 @@ func (all fields) add(at field, value any) {
 
 // assigned are the endings of fields that differ each time an object is stored.
 var assigned = []string{
-	"controller-uid", "job-name", "kubernetes.io/metadata.name", "deployment.kubernetes.io/revision",
+	"].uid", "controller-uid", "job-name", "kubernetes.io/metadata.name", "deployment.kubernetes.io/revision",
 	"spec.clusterIP", "spec.clusterIPs[0]", "spec.healthCheckNodePort", ".nodePort",
+}
+
+func (f field) isAssigned() bool {
+	return slices.ContainsFunc(assigned, func(ending string) bool { return strings.HasSuffix(f.String(), ending) })
 }
 
 // authored is the fields of an object without those that a cluster adds in a way of its own each
@@ -78,10 +82,8 @@ func authored(object *unstructured.Unstructured, generated bool) fields {
 	}
 	all := fieldsOf(object)
 	maps.DeleteFunc(all, func(f field, _ string) bool {
-		name := f.String()
-		label, isLabel := strings.CutPrefix(name, "metadata.labels.")
-		return slices.ContainsFunc(assigned, func(ending string) bool { return strings.HasSuffix(name, ending) }) ||
-			generated && isLabel && (strings.HasPrefix(label, "generate.kyverno.io/") || label == "app.kubernetes.io/managed-by")
+		label, isLabel := strings.CutPrefix(f.String(), "metadata.labels.")
+		return f.isAssigned() || generated && isLabel && (strings.HasPrefix(label, "generate.kyverno.io/") || label == "app.kubernetes.io/managed-by")
 	})
 	return all
 }

@@ -47,7 +47,7 @@ type resultEntry struct {
 
 	PatchedResources, GeneratedResource, CloneSourceResource string
 	GeneratedResources                                       []string
-	// PatchedResource is the spelling of releases before 1.13.
+	// PatchedResource is the spelling of older releases.
 	PatchedResource string
 
 	// The policies themselves say what kind they are, and a missing object always fails.

@@ -51,11 +51,11 @@ func (r *run) judge(ctx context.Context, e expectation, o *outcome) (result.Chec
 			disagree(noMatch, r.whyNoMatch(e, o, filled))
 		}
 		for _, reported := range wrong {
-			disagree(string(reported.Result), sentences(reported.says(), filled))
+			disagree(string(reported.Result), sentences(reported.says(), r.unstated(e), filled))
 		}
 		return check, nil
 	}
-	if e.want == failed && o.first.admitted() && !e.policy.hasRules() && e.policy.enforces("") {
+	if e.want == failed && o.first.admitted() && e.policy.deniesSilently() {
 		disagree("admitted", "the policy fails the resource when it audits, but did not deny it")
 	}
 	return r.compare(ctx, e, o, check)

@@ -124,12 +124,17 @@ func covers(rule, name string) bool {
 // enforces reports whether a failure of the named rule is denied in every namespace.
 func (p *policy) enforces(name string) bool {
 	if !p.hasRules() {
-		return slices.Contains(p.spec.ValidationActions, "Deny") || len(p.spec.ValidationActions) == 0 && p.validatesWithCEL()
+		return p.deniesSilently()
 	}
 	return !slices.ContainsFunc(p.rulesNamed(name), func(r rule) bool {
 		return !strings.EqualFold(cmp.Or(r.Validate.FailureAction, p.spec.ValidationFailureAction), "Enforce") ||
 			len(r.Validate.FailureActionOverrides)+len(p.spec.ValidationFailureActionOverrides) > 0
 	})
+}
+
+// deniesSilently reports whether it is a CEL policy that denies, for which Kyverno reports not even a pass.
+func (p *policy) deniesSilently() bool {
+	return p.validatesWithCEL() && (len(p.spec.ValidationActions) == 0 || slices.Contains(p.spec.ValidationActions, "Deny"))
 }
 
 func (p *policy) validatesWithCEL() bool { return strings.HasSuffix(p.GetKind(), "ValidatingPolicy") }

@@ -41,11 +41,11 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 	}
 	rest := func(object scenario.Object) bool { return !isNamespace(object) && !isDefinition(object) }
+	isGiven := map[result.ObjectID]bool{}
+	for _, object := range given {
+		isGiven[written(object)] = true
+	}
 	for _, stage := range []func(scenario.Object) bool{isNamespace, rest} {
-		isGiven := map[result.ObjectID]bool{}
-		for _, object := range given {
-			isGiven[written(object)] = true
-		}
 		for _, need := range only(needs, stage) {
 			if isGiven[written(need)] {
 				continue

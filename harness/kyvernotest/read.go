@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,10 +108,9 @@ func (t *test) Fixtures() []scenario.Object {
 
 func (r *reader) readInputs() {
 	for _, object := range r.listed("policies") {
-		switch object.GetKind() {
-		case "PolicyException":
+		if object.GetKind() == "PolicyException" {
 			r.companions = append(r.companions, object)
-		default:
+		} else {
 			r.policies = append(r.policies, r.policyOf(object))
 		}
 	}
@@ -192,9 +190,7 @@ func (r *reader) document(name manifest.Node) (manifest.Node, bool) {
 	}
 	documents, err := manifest.ReadFile(path)
 	r.errs.Add(name.Position(), err)
-	if !os.IsNotExist(err) {
-		r.read.Files = append(r.read.Files, manifest.Absolute(path))
-	}
+	r.read.Files = append(r.read.Files, manifest.Absolute(path))
 	if len(documents) == 0 {
 		return manifest.Node{}, false
 	}
