@@ -68,7 +68,9 @@ func (k *addon) Plan(run *control.Run, plans []control.Plan) error {
 	}
 	cert, key, err := k.writePair(frontProxy, proxy)
 	hub := &plans[0]
-	hub.APIServerArgs = append(hub.APIServerArgs, "--proxy-client-cert-file="+cert, "--proxy-client-key-file="+key)
+	hub.APIServerArgs = append(hub.APIServerArgs, "--proxy-client-cert-file="+cert, "--proxy-client-key-file="+key,
+		// As in an installation: no controller here makes service accounts, or releases claims and volumes.
+		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
 	hub.Installs = append(hub.Installs, control.Install{Key: fmt.Sprint("karmada ", installFormat, " ", k.install.Fingerprint), Apply: k.installDefinitions})
 	hub.Govern, hub.Federation = k.govern, k.federation
 	return err

@@ -201,3 +201,20 @@ steps:
   - apply: [../../../fixtures/karmada/duplicated.yaml, ../../../fixtures/karmada/web.yaml]
     expect:
       - {object: deployment/web, matches: {status: {readyReplicas: 4}}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-bare-pod-travels
+topology: equal.yaml
+steps:
+  - apply:
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: pods}
+        spec:
+          resourceSelectors: [{apiVersion: v1, kind: Pod}]
+          placement: {clusterAffinity: {clusterNames: [west]}}
+      - ../../../fixtures/workloads/pod.yaml
+    expect:
+      - {propagation: pod/solo, clusters: [west]}
+      - {pods: pod/solo, cluster: west, running: 1}
