@@ -84,7 +84,7 @@ func (f *matrixFlags) options(a *app) (harness.Options, error) {
 	return f.clusterFlags.options(a)
 }
 
-var errNoMatrix = usageError(errors.New("--keep and --watch take one version of each component, not a matrix"))
+var errNoMatrix = usageError(errors.New("--keep, --update and --watch take one version of each component, not a matrix"))
 
 // batch is scenarios, and what to run them on.
 type batch struct {

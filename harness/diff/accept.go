@@ -60,7 +60,10 @@ func ReadAcceptFile(path string, create bool) (*AcceptFile, error) {
 	for _, item := range changes.Items() {
 		file.entries = append(file.entries, readAcceptance(item, &errs))
 	}
-	return file, errs.Err()
+	if len(errs) > 0 {
+		return nil, errs.Err()
+	}
+	return file, nil
 }
 
 func fieldsOf(node manifest.Node, errs *manifest.Errors, known ...string) map[string]manifest.Node {
@@ -146,10 +149,16 @@ func (f *AcceptFile) Extend(d *result.Diff) error {
 			f.entries, list.Content = append(f.entries, entry), append(list.Content, node)
 		}
 	}
+	// The comments above and below everything belong to the document.
+	var document yaml.Node
+	if old, err := os.ReadFile(f.path); err == nil {
+		_ = yaml.Unmarshal(old, &document) // It has been read once already.
+	}
+	document.Kind, document.Content = yaml.DocumentNode, []*yaml.Node{f.root.Node}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(f.root.Node), encoder.Close()); err != nil {
+	if err := cmp.Or(encoder.Encode(&document), encoder.Close()); err != nil {
 		return fmt.Errorf("writing %s: %w", f.path, err)
 	}
 	return os.WriteFile(f.path, text.Bytes(), 0o644)

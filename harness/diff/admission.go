@@ -47,16 +47,16 @@ func (c *comparison) compareRequest(about subject, requests pair[*result.Request
 	refused := both(requests, func(r *result.Request) bool { return r != nil && r.Verdict != result.Admitted })
 	oneSided := requests[from] == nil || requests[to] == nil
 	if differ(answers) && (refused[from] || refused[to]) {
-		aspect, why := result.AspectAdmission, ""
+		aspect, why := result.AspectAdmission, pair[string]{}
 		for side, request := range requests {
 			if refused[side] {
-				why = request.Message
+				why[side] = request.Message
 				if request.NotServed {
 					aspect = result.AspectServed
 				}
 			}
 		}
-		c.add(topic{about, aspect}, breakingIf(refused[to] && !refused[from]), answers, why)
+		c.add(topic{about, aspect}, breakingIf(refused[to] && !refused[from]), answers, reason(why))
 		if differ(refused) {
 			c.changed[about.id], c.diverted[about.id] = true, true
 		}

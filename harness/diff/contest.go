@@ -25,7 +25,7 @@ type contest struct {
 func newContest(views pair[*view], families pair[*family], pods []*result.Pod) *contest {
 	k := &contest{views: views, families: families, pod: families[to].sample(), causes: map[result.Cause]bool{}}
 	for _, pod := range pods {
-		k.pod, k.shut = pod, ruledOutBy(pod, isFixed)
+		k.pod, k.shut = pod, pod.Shut()
 		for _, exclusion := range pod.RuledOut {
 			if len(without(exclusion.Nodes, k.shut)) > 0 {
 				k.causes[exclusion.Cause] = true
@@ -124,7 +124,25 @@ func (k *contest) even(rivals []result.ObjectID) bool {
 			}
 		}
 	}
-	// One side's nodes serve for both, so that nodes that really differ are not put down to a tie.
+	return k.symmetric(keys, lists)
+}
+
+// endsEven is [contest.even] for the state after the step, which is the one that a Pending Pod's
+// causes describe.
+func (k *contest) endsEven() bool {
+	var keys []string
+	var lists pair[[]resident]
+	for _, id := range append(k.rivals(), k.families[to].id) {
+		for side, v := range k.views {
+			keys = append(keys, v.family(id).sample().TopologyKeys...)
+			lists[side] = append(lists[side], residents(v.family(id).pods, as(id.String()))...)
+		}
+	}
+	return k.symmetric(keys, lists)
+}
+
+// symmetric takes one side's nodes for both, so that nodes that really differ are not put down to a tie.
+func (k *contest) symmetric(keys []string, lists pair[[]resident]) bool {
 	return symmetric(both(lists, func(list []resident) coloring { return k.views[to].color(k.describe, sorted(keys), list) }))
 }
 
@@ -139,9 +157,7 @@ func (k *contest) describe(node *result.Node) string {
 
 // volumesStrayed reports whether the family's volumes may have been bound by different tie-breaks.
 func (c *comparison) volumesStrayed(k *contest) bool {
-	barred := both(k.families, func(f *family) []string {
-		return ruledOutBy(f.sample(), func(cause result.Cause) bool { return cause == result.CauseVolume })
-	})
+	barred := both(k.families, func(f *family) []string { return barredByVolumes(f.sample()) })
 	return c.scattered[k.views[to].Name] && !equal(barred) &&
 		len(barred[from]) < len(k.views[from].Nodes) && len(barred[to]) < len(k.views[to].Nodes)
 }

@@ -170,7 +170,7 @@ func prefersOthers(views pair[*view], families pair[*family]) bool {
 	id, pod := families[to].id, fresh[to][0]
 	// The scheduler spreads by zone unless it is told otherwise.
 	keys := sorted(append([]string{corev1.LabelTopologyZone}, pod.TopologyKeys...))
-	described, shut := map[string]string{}, ruledOutBy(pod, isFixed)
+	described, shut := map[string]string{}, pod.Shut()
 	for name, node := range views[to].nodes {
 		labels := maps.Clone(node.Labels)
 		if !slices.Contains(pod.NodeLabelKeys, corev1.LabelHostname) {
@@ -196,7 +196,7 @@ func prefersOthers(views pair[*view], families pair[*family]) bool {
 			continue
 		}
 		colors := after(i)
-		if !symmetric(colors) || barsVolumes(fresh[from][i]) || barsVolumes(fresh[to][i]) {
+		if !symmetric(colors) || len(barredByVolumes(fresh[from][i]))+len(barredByVolumes(fresh[to][i])) > 0 {
 			return false
 		}
 		if !alike(colors, top) {
@@ -206,8 +206,13 @@ func prefersOthers(views pair[*view], families pair[*family]) bool {
 	return false
 }
 
-func barsVolumes(pod *result.Pod) bool {
-	return slices.ContainsFunc(pod.RuledOut, func(e result.Exclusion) bool { return e.Cause == result.CauseVolume })
+func barredByVolumes(pod *result.Pod) []string {
+	for _, exclusion := range pod.RuledOut {
+		if exclusion.Cause == result.CauseVolume {
+			return exclusion.Nodes
+		}
+	}
+	return nil
 }
 
 // reweighted reports whether a score that depends on the Pod and the node alone differs. Scores

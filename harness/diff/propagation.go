@@ -95,7 +95,7 @@ func (c *comparison) comparePropagations(seen pair[*result.Observation]) {
 	for _, id := range idsOf(all) {
 		p := of(id)
 		splits := both(p, func(p *result.Propagation) split { return splitOf(p.Copies) })
-		tied := !differ(reaches(p))
+		tied := !differ(reaches(p)) || allows(p[from], splits[to]) && allows(p[to], splits[from])
 		switch {
 		case c.diverted[id] && (all[from][id] == nil || all[to][id] == nil):
 			continue
@@ -126,6 +126,12 @@ func (c *comparison) comparePropagations(seen pair[*result.Observation]) {
 			c.compareSplits(id, p, 0)
 		}
 	}
+}
+
+// allows reports whether a tie-break was made, and could have given the split.
+func allows(p *result.Propagation, other split) bool {
+	return len(p.Alternatives) > 0 && slices.ContainsFunc(append([][]result.Copy{p.Copies}, p.Alternatives...),
+		func(copies []result.Copy) bool { return maps.Equal(splitOf(copies), other) })
 }
 
 func reaches(p pair[*result.Propagation]) pair[string] {
@@ -165,5 +171,5 @@ func (c *comparison) compareSplits(id result.ObjectID, p pair[*result.Propagatio
 	}
 	c.changed[id], c.diverted[id] = true, true
 	lost := len(splits[to]) == 0 || splits[to].total() < splits[from].total()
-	c.report(about, breakingIf(lost), reaches(p), cmp.Or(p[to].Message, p[from].Message))
+	c.report(about, breakingIf(lost), reaches(p), reason(pair[string]{p[from].Message, p[to].Message}))
 }

@@ -174,6 +174,14 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
+// reason prefers what the deciding program says now to what it said before.
+func reason(said pair[string]) string {
+	if said[to] == "" && said[from] != "" {
+		return "formerly: " + said[from]
+	}
+	return said[to]
+}
+
 func breakingIf(worse bool) result.Severity {
 	if worse {
 		return result.Breaking

@@ -196,27 +196,12 @@ func (f *family) count(state result.PodState) (n int) {
 	return n
 }
 
-// isFixed reports whether a cause depends on the Pod and the node alone, and so on no tie-break.
-func isFixed(cause result.Cause) bool {
-	return slices.Contains([]result.Cause{result.CauseGated, result.CauseCordoned, result.CauseTaint, result.CauseNodeAffinity}, cause)
-}
-
-func ruledOutBy(pod *result.Pod, wanted func(result.Cause) bool) []string {
-	var nodes []string
-	for _, exclusion := range pod.RuledOut {
-		if wanted(exclusion.Cause) {
-			nodes = append(nodes, exclusion.Nodes...)
-		}
-	}
-	return sorted(nodes)
-}
-
 // open lists the nodes that no fixed cause shuts to all of the Pods.
 func (v *view) open(pods []*result.Pod) []string {
 	all := slices.Sorted(maps.Keys(v.nodes))
 	open := map[string]bool{}
 	for _, pod := range pods {
-		for _, node := range without(all, ruledOutBy(pod, isFixed)) {
+		for _, node := range without(all, pod.Shut()) {
 			open[node] = true
 		}
 	}

@@ -95,7 +95,7 @@ func (c *comparison) compareCounts(about subject, views pair[*view], families pa
 	default:
 		c.changed[about.id] = true
 		worse := troubled[to] > troubled[from] || families[to].count(result.Running) < families[from].count(result.Running)
-		c.report(pods, breakingIf(worse), counts, cmp.Or(families[to].complaint(), families[from].complaint()))
+		c.report(pods, breakingIf(worse), counts, reason(both(families, (*family).complaint)))
 	}
 	return true
 }
@@ -130,7 +130,9 @@ func (c *comparison) compareCauses(about subject, views pair[*view], families pa
 	if !differ(causes) || probed && !differ(both(shown, causeList)) {
 		return
 	}
-	if left := own(both(said, sorted)); slices.ContainsFunc(slices.Concat(left[from], left[to]), isFixed) && about.id.Kind != "DaemonSet" || !c.byChance(views, families) {
+	left := own(both(said, sorted))
+	fixed := slices.ContainsFunc(slices.Concat(left[from], left[to]), result.Cause.Fixed) && about.id.Kind != "DaemonSet"
+	if k := newContest(views, families, slices.Concat(families[from].pending, families[to].pending)); fixed || edited(families) || k.endsEven() && !c.volumesStrayed(k) {
 		c.report(topic{about, result.AspectCauses}, result.Behavior, causes, families[to].pending[0].Message)
 	}
 }

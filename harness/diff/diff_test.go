@@ -1,0 +1,217 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/landfall/landfall/harness/result"
+)
+
+// web runs two replicas on three equal nodes, and then rests.
+func web(edits ...edit) result.Scenario {
+	s := model{nodes: []modelNode{{name: "a"}, {name: "b"}, {name: "c"}}, apps: []modelApp{{name: "web", replicas: 2}}, later: []modelStep{{}}}.run(0)
+	s.Steps[1].Observation.Requests = nil
+	for _, change := range edits {
+		change(&s)
+	}
+	return s
+}
+
+type edit func(*result.Scenario)
+
+func request(change func(*result.Request)) edit {
+	return func(s *result.Scenario) { change(&s.Steps[0].Observation.Requests[0]) }
+}
+
+func cluster(change func(*result.Cluster)) edit {
+	return func(s *result.Scenario) {
+		for _, step := range s.Steps {
+			change(&step.Observation.Clusters[0])
+		}
+	}
+}
+
+func denied(policy, message string) edit {
+	return func(s *result.Scenario) {
+		request(func(r *result.Request) {
+			r.Verdict, r.Message, r.Denials = result.Denied, message, []result.Denial{{Policy: policy, Message: message}}
+		})(s)
+		cluster(func(c *result.Cluster) { c.Pods, c.Workloads = nil, nil })(s)
+	}
+}
+
+func warned(warnings ...string) edit {
+	return request(func(r *result.Request) { r.Warnings = warnings })
+}
+
+func mutated(value string) edit {
+	return request(func(r *result.Request) { r.Mutations = []result.Mutation{{Path: "x", After: json.RawMessage(value)}} })
+}
+
+func generatedAs(name string) edit {
+	return request(func(r *result.Request) { r.Object.Name, r.GenerateName, r.Verdict = name, "job-", result.Invalid })
+}
+
+func waiting(causes ...result.Cause) edit {
+	return cluster(func(c *result.Cluster) {
+		for i := range c.Pods {
+			pod := &c.Pods[i]
+			pod.State, pod.Node, pod.Placement, pod.Causes, pod.RuledOut = result.Pending, "", nil, causes, nil
+			for _, cause := range causes {
+				pod.RuledOut = append(pod.RuledOut, result.Exclusion{Cause: cause, Nodes: []string{"a", "b", "c"}})
+			}
+		}
+	})
+}
+
+func preferring(node string) edit {
+	return cluster(func(c *result.Cluster) {
+		for i := range c.Pods {
+			c.Pods[i].Node, c.Pods[i].Placement.Tied = node, nil
+			c.Pods[i].Placement.Scores = []result.NodeScore{{Node: "a"}, {Node: "b"}}
+			c.Pods[i].Placement.Scores[node[0]-'a'].Plugins = map[string]int64{"NodeAffinity": 200}
+		}
+	})
+}
+
+// divided takes east's and west's replicas, and then the splits that a tie allows.
+func divided(policy string, splits ...[2]int) edit {
+	return func(s *result.Scenario) {
+		var all [][]result.Copy
+		for _, split := range splits {
+			copies := []result.Copy{{Cluster: "east", Replicas: &split[0]}, {Cluster: "west", Replicas: &split[1]}}
+			all = append(all, slices.DeleteFunc(copies, func(c result.Copy) bool { return *c.Replicas == 0 }))
+		}
+		for _, step := range s.Steps {
+			step.Observation.Propagations = []result.Propagation{
+				{Object: deployment("web"), Policy: &result.ObjectID{Kind: "PP", Name: policy}, Copies: all[0], Alternatives: all[1:]},
+				{Object: result.ObjectID{Kind: "ConfigMap", Name: "web"}, RequiredBy: []result.ObjectID{deployment("web")}, Copies: all[0]},
+			}
+		}
+	}
+}
+
+func failing(field string) edit {
+	return func(s *result.Scenario) {
+		s.Status = result.Failed
+		s.Steps[0].Checks = []result.Check{{Subject: "pods", Focus: result.Focus{Object: deployment("web")}, Mismatches: []result.Mismatch{{Field: field}}}}
+	}
+}
+
+func draining(blocked bool) edit {
+	return func(s *result.Scenario) {
+		pod := s.Steps[1].Observation.Clusters[0].Pods[0]
+		drain := &result.Drain{Node: pod.Node}
+		if s.Steps[1].Observation.Drain = drain; blocked {
+			drain.Blocked = []result.BlockedEviction{{Pod: result.PodID{Namespace: pod.Namespace, Name: pod.Name}}}
+		}
+	}
+}
+
+func reported(outcome string) edit {
+	return cluster(func(c *result.Cluster) {
+		c.Reports = []result.PolicyResult{{Object: podID(&c.Pods[0]), Policy: "p", Result: outcome}}
+	})
+}
+
+func TestEachAspect(t *testing.T) {
+	unserved := request(func(r *result.Request) { r.Verdict, r.NotServed, r.APIVersion = result.Invalid, true, "apps/v1beta1" })
+	for name, c := range map[string]struct {
+		before, after result.Scenario
+		want          string
+	}{
+		"a denial, and not what follows": {web(), web(denied("p", ""), failing("running")), "breaking admission: admitted > denied by p"},
+		"a denial lifted":                {web(denied("p", "")), web(), "behavior admission: denied by p > admitted"},
+		"another denier":                 {web(denied("p", "")), web(denied("q", "")), "behavior admission: denied by p > denied by q"},
+		"a reworded denial":              {web(denied("p", "no")), web(denied("p", "never")), ""},
+		"a removed API":                  {web(), web(denied("p", ""), unserved), "breaking served: admitted > apps/v1beta1 is not served"},
+		"a new warning":                  {web(warned("old")), web(warned("old", "new")), "notice warnings:  > new"},
+		"a reworded warning":             {web(warned("spec.x: old")), web(warned("spec.x: new")), ""},
+		"another policy's warning":       {web(warned("policy a.r: x")), web(warned("policy b.r: x")), "notice warnings: policy a.r: x > policy b.r: x"},
+		"a mutation":                     {web(mutated(`"a"`)), web(mutated(`"b"`)), `behavior mutations: x: "a" > x: "b"`},
+		"a mutation that adds the time":  {web(mutated(`"2026-01-01T00:00:00Z"`)), web(mutated(`"2026-01-01T00:00:07Z"`)), ""},
+		"generated names":                {web(generatedAs("job-x7k2p")), web(generatedAs("job-b5q9z")), ""},
+		"Pending, once for both steps":   {web(), web(waiting(result.CauseResources)), "breaking pods: 2 running > 0 running, 2 pending"},
+		"another cause":                  {web(waiting(result.CauseTaint)), web(waiting(result.CausePorts)), "behavior causes: taint > ports"},
+		"another preference":             {web(preferring("a")), web(preferring("b")), "behavior placement: a > b"},
+		"a stuck rollout":                {web(), web(cluster(func(c *result.Cluster) { c.Workloads[0].Rollout = result.RolloutStuck })), "breaking rollout:  > stuck"},
+		"an eviction": {web(), web(func(s *result.Scenario) {
+			c := &s.Steps[1].Observation.Clusters[0]
+			c.Evicted = c.Pods[:1]
+		}), "breaking evicted: 0 evicted > 1 evicted"},
+		"a blocked drain":     {web(draining(false)), web(draining(true)), "breaking drain: drained > blocked"},
+		"a report":            {web(reported("pass")), web(reported("fail")), "notice reports: p: pass > p: fail"},
+		"another split":       {web(divided("p", [2]int{3, 1})), web(divided("p", [2]int{2, 2})), "behavior replicas: east=3, west=1 > east=2, west=2"},
+		"another member":      {web(divided("p", [2]int{2, 0})), web(divided("p", [2]int{0, 2})), "behavior propagation: east=2 > west=2"},
+		"another claim":       {web(divided("p", [2]int{1, 1})), web(divided("q", [2]int{1, 1})), "behavior policy: pp/p > pp/q"},
+		"Karmada's tie-break": {web(divided("p", [2]int{1, 0}, [2]int{0, 1})), web(divided("p", [2]int{0, 1}, [2]int{1, 0})), ""},
+		"a split left to a tie": {web(divided("p", [2]int{2, 1})), web(divided("p", [2]int{2, 1}, [2]int{1, 2})),
+			"behavior replicas: east=2, west=1 > east=1..2, west=1..2"},
+		"an expectation alone": {web(), web(failing("message")), "breaking verdict: holds > fails"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, got := compareOne(c.before, c.after), ""
+			for _, change := range d.Changes {
+				got += fmt.Sprintf("%s %s: %s > %s", change.Severity, change.Aspect, change.From, change.To)
+			}
+			if got != c.want || d.Compared != 1 || len(d.Notes) > 0 {
+				t.Errorf("got %q, want %q: %+v", got, c.want, d)
+			}
+		})
+	}
+}
+
+func TestSetAside(t *testing.T) {
+	g := NewWithT(t)
+	d := compareOne(web(failing("running")), web(failing("nodes")))
+	g.Expect(d.AlreadyFailing).To(HaveLen(1))
+	g.Expect(exitCode(d)).To(Equal(result.ExitOK))
+	g.Expect(exitCode(compareOne(web(failing(result.InputField)), web(failing(result.InputField))))).To(Equal(result.ExitBadInput))
+	blind := cluster(func(c *result.Cluster) { c.Pods[0].Placement = nil })
+	g.Expect(exitCode(compareOne(web(), web(blind)))).To(Equal(result.ExitNoVerdict))
+}
+
+func TestAChangeInOneRepeatCounts(t *testing.T) {
+	d := Compare([]result.Scenario{web(), web()}, []result.Scenario{web(), web(warned("new"))})
+	NewWithT(t).Expect(d.Changes).To(ConsistOf(HaveField("Why", "seen in 1 of 2 repeats")))
+}
+
+func TestAcceptFile(t *testing.T) {
+	g, path := NewWithT(t), filepath.Join(t.TempDir(), "accepted.yaml")
+	const head = "apiVersion: landfall.test/v1\nkind: AcceptedChanges\n"
+	accept := func(after result.Scenario, extend bool) *result.Diff {
+		d := compareOne(web(), after)
+		file, err := ReadAcceptFile(path, extend)
+		g.Expect(err).To(Succeed())
+		if extend {
+			g.Expect(file.Extend(d)).To(Succeed())
+		}
+		file.Apply(d, func(string) bool { return false })
+		return d
+	}
+	g.Expect(os.WriteFile(path, []byte("# Ours.\r\n"+head+"changes:\r\n  - {key: gone, reason: planned}\r\n"), 0o600)).To(Succeed())
+	g.Expect(accept(web(warned("yes\nno")), true).Unaccepted()).To(BeZero())
+	g.Expect(os.ReadFile(path)).To(And(ContainSubstring("# Ours."), ContainSubstring("planned"), ContainSubstring("model:1:deployment/web:warnings")))
+	again := accept(web(warned("yes\nno")), false)
+	g.Expect(again.Unaccepted()).To(BeZero())
+	g.Expect(again.Notes).To(ConsistOf(HaveField("Message", ContainSubstring("gone did not occur"))))
+	g.Expect(accept(web(warned("worse")), false).Unaccepted()).To(Equal(1))
+
+	for text, want := range map[string]string{
+		head + "changes: [{kye: x}]":         `accepted.yaml:3: unknown key "kye"`,
+		head + "changes: [x]":                "expected a map",
+		head + "changes: [{key: x, to: []}]": "to must be text",
+		head:                                 "a list of changes",
+		"kind: Scenario\nchanges: []":        "kind AcceptedChanges",
+		"[]":                                 "expected a map",
+	} {
+		g.Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
+		g.Expect(ReadAcceptFile(path, true)).Error().To(MatchError(ContainSubstring(want)))
+	}
+}
