@@ -63,7 +63,13 @@ func failedCheck(step result.Step, check result.Check) block {
 
 func mismatches(step result.Step, check result.Check) block {
 	b := block{Source: cmp.Or(check.Source, step.Source), Title: check.Subject, Tone: bad}
+	said := map[string]bool{}
 	for _, m := range check.Mismatches {
+		// One cause often breaks several fields.
+		if said[m.Why] {
+			m.Why = ""
+		}
+		said[m.Why] = true
 		field := mismatch(m)
 		if m.Source != b.Source {
 			field.Source = m.Source

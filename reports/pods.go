@@ -88,6 +88,9 @@ func stalledPods(pods []*result.Pod, limit extent) []block {
 		pod := g.items[0]
 		b := block{Title: fmt.Sprintf("%s %s (%s)", count(len(g.items), "Pod"), stateWord(pod.State), g.key.workload), Tone: warn}
 		b.fact("because", causeNames(pod.Causes), plain)
+		if slices.Contains(pod.Causes, result.CauseNodeAffinity) {
+			b.fact("asks for", pod.NodeRules, plain)
+		}
 		b.fact("message", pod.Message, plain)
 		b.fact("one cause away", nearMisses(pod, limit), plain)
 		blocks = append(blocks, b)

@@ -41,6 +41,8 @@ type Pod struct {
 	Causes []Cause `json:"causes,omitempty"`
 	// NodeLabelKeys are the node labels that the Pod's own rules mention.
 	NodeLabelKeys []string `json:"nodeLabelKeys,omitempty"`
+	// NodeRules is its nodeSelector and required node affinity in words, if it is Pending.
+	NodeRules string `json:"nodeRules,omitempty"`
 	// Attracted and Repelled are the label selectors of its Pod affinity and anti-affinity terms.
 	Attracted []string `json:"attracted,omitempty"`
 	Repelled  []string `json:"repelled,omitempty"`

@@ -27,6 +27,9 @@ func (o observer) pod(pod *corev1.Pod) result.Pod {
 	}
 	describeRules(&observed, &pod.Spec)
 	observed.Demands = demandsOf(pod)
+	if observed.State == result.Pending {
+		observed.NodeRules = nodeRules(&pod.Spec)
+	}
 	if decision, ok := o.state.Decisions[pod.UID]; ok {
 		observed.Placement = placementOf(decision)
 	}
