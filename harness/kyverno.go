@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/kyvernoapi"
 	"github.com/landfall/landfall/harness/internal/admission"
 	"github.com/landfall/landfall/harness/internal/api"
@@ -27,12 +26,6 @@ func needsBackground(steps []scenario.Step) bool {
 func (e *Environment) gatherReports(ctx context.Context, step scenario.Step) error {
 	if !judge.Needs(step).Reports {
 		return nil
-	}
-	// The expectation may have come after its step, through Judge.
-	if !judge.Needs(e.last.step).Reports {
-		if _, err := e.fleet.Settle(ctx, clusters.SettleOptions{Reports: true}); err != nil {
-			return err
-		}
 	}
 	for _, m := range e.members {
 		reports, err := admission.Reports(m, func(kind schema.GroupVersionKind) (schema.GroupResource, error) {
