@@ -19,14 +19,12 @@ func (k *addon) federation() *clusters.Federation {
 		}
 	}
 	c := k.store.chain()
-	refs := slices.Collect(maps.Keys(c.templateOf))
-	for ref := range c.bindingOf {
-		if _, listed := c.templateOf[ref]; !listed {
-			refs = append(refs, ref)
-		}
-	}
-	slices.SortFunc(refs, func(a, b clusters.Ref) int { return cmp.Compare(named(a), named(b)) })
-	for _, ref := range refs {
+	// A Work can outlive its template and its binding.
+	refs := slices.AppendSeq(slices.AppendSeq(slices.Collect(maps.Keys(c.templateOf)), maps.Keys(c.bindingOf)), maps.Keys(c.worksOf))
+	slices.SortFunc(refs, func(a, b clusters.Ref) int {
+		return cmp.Or(cmp.Compare(named(a), named(b)), cmp.Compare(a.APIVersion, b.APIVersion))
+	})
+	for _, ref := range slices.Compact(refs) {
 		described := clusters.Template{Ref: ref, Obstacles: obstacles(c.worksOf[ref], f.Members)}
 		if b := c.bindingOf[ref]; b != nil {
 			k.describeBinding(&described, c, b)
