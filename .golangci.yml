@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kind]
+  build-tags: [kind, kustomize_disable_go_plugin_support]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]

@@ -22,6 +22,12 @@ lint:
 	$(GOLANGCI_LINT) run --timeout 30m ./...
 	go vet -tags $(TAGS),kind ./...
 
+test-kind:
+	hack/kind/run go test -tags $(TAGS),kind -timeout 60m ./clusters/kind
+
+parity: build
+	hack/kind/run go run ./hack/parity bin/landfall suites
+
 bench: build
 	hack/bench/run $(ARGS)
 

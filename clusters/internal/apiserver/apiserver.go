@@ -43,8 +43,9 @@ func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd compon
 			"--data-dir=data-" + socketName(plan.Name), "--unsafe-no-fsync", "--log-level=error", "--quota-backend-bytes=8589934592",
 			"--listen-client-urls=" + socket, "--advertise-client-urls=" + socket, "--enable-grpc-gateway=false",
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
-			// A lone member still waits out one election before it leads.
-			"--heartbeat-interval=5", "--election-timeout=25",
+			// A lone member still waits out one election, which this hides behind the API server's
+			// loading. Faster ticks would only burn CPU while it is idle.
+			"--heartbeat-interval=20", "--election-timeout=100",
 		},
 	})
 	if err != nil {
