@@ -44,6 +44,12 @@ steps:
       - ../../fixtures/karmada/web.yaml
     expect:
       - {propagation: deployment/web, policy: propagationpolicy/web, clusters: [east]}
+  - name: against another ClusterPropagationPolicy, the priority counts
+    apply:
+      - ../../fixtures/karmada/select-by-namespace.yaml
+      - ../../fixtures/karmada/shop.yaml
+    expect:
+      - {propagation: shop/deployment/cart, policy: cluster-wide, clusters: [south]}
 ---
 apiVersion: landfall.test/v1
 kind: Scenario

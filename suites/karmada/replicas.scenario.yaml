@@ -106,3 +106,23 @@ steps:
       - {propagation: deployment/web, replicas: {east: 3, west: 3}}
       - {pods: deployment/web, cluster: east, running: 3}
       - {pods: deployment/web, cluster: west, running: 2, pending: 1, because: [podAntiAffinity]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: affinity-comes-before-division
+description: Neither room nor a weight sends replicas to a member that the affinity leaves out.
+labels: {area: karmada, topic: replicas}
+topology: topologies/three-members.yaml
+steps:
+  - label: {cluster/east: env=test}
+  - apply:
+      - ../../fixtures/karmada/aggregated.yaml
+      - ../../fixtures/karmada/web.yaml
+    expect:
+      - {propagation: deployment/web, replicas: {west: 2}}
+  - apply: ../../fixtures/karmada/weights-one-to-two.yaml
+    expect:
+      - {propagation: deployment/web, replicas: {west: 2}}
+  - apply: ../../fixtures/karmada/weights-equal.yaml
+    expect:
+      - {propagation: deployment/web, replicas: {west: 2}}

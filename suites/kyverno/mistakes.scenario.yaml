@@ -8,8 +8,10 @@ steps:
   - apply:
       - ../../fixtures/kyverno/policies/team-by-star.yaml
       - ../../fixtures/kyverno/objects/empty-team-pod.yaml
+      - ../../fixtures/kyverno/objects/bare-pod.yaml
     expect:
       - {admission: pod/blank, verdict: admitted}
+      - {admission: pod/bare, verdict: denied, policy: team-by-star}
   - delete: pod/blank
   - apply:
       - ../../fixtures/kyverno/policies/require-team.yaml
