@@ -185,7 +185,7 @@ func everythingServed(t *testing.T, env *harness.Environment) map[string]string 
 		for _, item := range list.Items {
 			path := resource.GroupResource().String() + "/" + item.GetNamespace() + "/" + item.GetName()
 			// The canaries, by which admission is proved up to date, count upwards for good.
-			if !strings.Contains(path, "/kube-landfall") {
+			if !strings.Contains(path, "kube-landfall") {
 				objects[path] = fmt.Sprint(item.GetLabels(), item.GetAnnotations(), item.Object["spec"], item.Object["data"])
 			}
 		}
