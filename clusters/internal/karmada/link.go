@@ -10,8 +10,12 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"sync"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/gateway"
@@ -34,6 +38,8 @@ type link struct {
 	client     string
 	url, token string
 	server     *http.Server
+	// direct goes round the gateway.
+	direct http.Handler
 	// removed reports that the member has left Karmada.
 	removed func() bool
 	opened  signal.Signal
@@ -53,17 +59,33 @@ func newLink(cluster *control.Cluster, client string, removed func() bool) (*lin
 	if err != nil {
 		return nil, err
 	}
+	direct, err := proxyTo(cluster.RESTConfig())
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(process.Loopback, "0"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
 	}
-	l := &link{cluster: cluster, client: client, removed: removed, url: "https://" + listener.Addr().String(), token: rand.Text()}
+	l := &link{cluster: cluster, client: client, removed: removed, direct: direct, url: "https://" + listener.Addr().String(), token: rand.Text()}
 	l.server = &http.Server{
 		Handler: l, ErrorLog: log.New(io.Discard, "", 0),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS13},
 	}
 	go func() { _ = l.server.ServeTLS(listener, "", "") }()
 	return l, nil
+}
+
+func proxyTo(config *rest.Config) (http.Handler, error) {
+	upstream, err := url.Parse(config.Host)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(config)
+	return &httputil.ReverseProxy{Transport: transport, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(proxied *httputil.ProxyRequest) {
+		proxied.SetURL(upstream)
+		proxied.Out.Header.Del("Authorization")
+	}}, err
 }
 
 // admit lets a controller manager in, as the service account that joining a member makes.
@@ -103,6 +125,9 @@ func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case check:
 		// If the member's API server dies, that ends the run.
 		_, _ = io.WriteString(w, "ok")
+	case r.Method == http.MethodGet && gateway.Parse(r).Resource.Empty():
+		// The version and the APIs are read at every heartbeat, which must not count as work.
+		l.direct.ServeHTTP(w, r)
 	default:
 		l.cluster.Gateway.ServeAs(l.client, w, r)
 	}
