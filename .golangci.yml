@@ -4,6 +4,10 @@ run:
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  settings:
+    misspell:
+      # The typo with which the tests provoke a suggestion.
+      ignore-rules: [runing]
   exclusions:
     rules:
       # Ginkgo and Gomega are meant to be read as a language.

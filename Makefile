@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build run test lint test-kind parity bench soak dist clean
+.PHONY: build run components test lint test-kind parity bench soak dist clean
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
@@ -13,25 +13,27 @@ build:
 run: build
 	bin/landfall test suites/scheduling
 
-# The components come first, so that their builds show progress and count against no test's timeout.
-test: build
+# Tests take them ready-made, so that their builds show progress and count against no timeout.
+components: build
 	bin/landfall components install
+
+test: components
 	go test -tags $(TAGS) -ldflags '-s -w' -timeout 30m ./...
 
 lint:
 	$(GOLANGCI_LINT) run --timeout 30m ./...
 	go vet -tags $(TAGS),kind ./...
 
-test-kind:
+test-kind: components
 	hack/kind/run go test -tags $(TAGS),kind -timeout 60m ./clusters/kind
 
-parity: build
-	hack/kind/run go run ./hack/parity bin/landfall suites
+parity: components
+	hack/kind/run go run -tags $(TAGS) ./hack/parity bin/landfall suites
 
-bench: build
+bench: components
 	hack/bench/run $(ARGS)
 
-soak: build
+soak: components
 	go test -tags $(TAGS) -v -count=1 -timeout 90m ./test/trust -soak $(ARGS)
 
 dist: $(PLATFORMS:%=dist-%)

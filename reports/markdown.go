@@ -136,7 +136,7 @@ func (m *markdown) block(b *block, depth int) {
 		m.WriteString(wrapped("<b>", title, "</b>\n\n"))
 	}
 	for _, f := range b.Facts[:min(m.rows, len(b.Facts))] {
-		fmt.Fprintf(m, "- %s: %s\n", f.Label, inline(f.Value))
+		_, _ = fmt.Fprintf(m, "- %s: %s\n", f.Label, inline(f.Value))
 	}
 	if len(b.Facts) > 0 {
 		m.WriteString("\n")
@@ -149,7 +149,7 @@ func (m *markdown) block(b *block, depth int) {
 		m.cut(len(b.Log), "earlier line")
 		log := strings.Join(each(b.Log[max(0, len(b.Log)-m.rows):], func(line string) string { return clip(visibleText(line), valueLimit) }), "\n")
 		fence := "``" + backticks(log)
-		fmt.Fprintf(m, "%stext\n%s\n%s\n\n", fence, log, fence)
+		_, _ = fmt.Fprintf(m, "%stext\n%s\n%s\n\n", fence, log, fence)
 	}
 	for i := range min(m.rows, len(b.Children)) {
 		m.block(&b.Children[i], depth+1)
@@ -159,7 +159,7 @@ func (m *markdown) block(b *block, depth int) {
 
 func (m *markdown) cut(total int, noun string) {
 	if total > m.rows {
-		fmt.Fprintf(m, "_%s left out to fit a comment._\n\n", count(total-m.rows, noun))
+		_, _ = fmt.Fprintf(m, "_%s left out to fit a comment._\n\n", count(total-m.rows, noun))
 	}
 }
 

@@ -16,7 +16,7 @@ func TestVersionSyntax(t *testing.T) {
 		"1.35": {true, false}, "./1.35": {true, true}, "bin": {true, true}, ".": {true, true},
 		"./absent": {false, true}, "./file": {false, true}, "1.36.8/..": {false, true},
 		"1": {}, "v": {}, "vv1.36.8": {}, "1.36.": {}, "1.036.8": {}, "1.36.8.1": {}, "1.36.8+build": {}, "1.36.x": {},
-		"latest": {}, "file": {}, "-x": {}, " 1.36.8": {},
+		"latest": {}, "file": {}, "-x": {}, "1.36 .8": {},
 	} {
 		if err := CheckVersion(version); (err == nil) != want.valid || IsFolder(version) != want.folder {
 			t.Errorf("%q: CheckVersion gave %v and IsFolder %v, want %+v", version, err, IsFolder(version), want)

@@ -20,9 +20,8 @@ const (
 )
 
 // parse reads a test file that is beside the policies and resources of testdata/values.
-func parse(text string, options scenario.Options) ([]*scenario.Scenario, error) {
-	options.KyvernoTests = Read
-	return scenario.Parse("testdata/values/kyverno-test.yaml", []byte(text), options)
+func parse(text string) ([]*scenario.Scenario, error) {
+	return scenario.Parse("testdata/values/kyverno-test.yaml", []byte(text), scenario.Options{KyvernoTests: Read})
 }
 
 func TestBadInput(t *testing.T) {
@@ -39,7 +38,7 @@ func TestBadInput(t *testing.T) {
 		inputs + "results:\n- policy: teams\n  reslut: pass":                 `:5: unknown field "reslut"`,
 		inputs + "results:\n- {policy: teams, result: pass, operation: PUT}": ":4: operation must be CREATE",
 	} {
-		if _, err := parse(text, scenario.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got: %v\nwant: %s", text, err, want)
 		}
 	}
@@ -59,7 +58,7 @@ func TestWhatIsSkipped(t *testing.T) {
 		simple + "values: {subresources: [{subresource: {name: pods/x, kind: Pod}}]}":             "the subresource pods/x",
 		strings.Replace(simple, "owned", "a.json", 1) + "jsonPayloads: [a.json]":                  "a payload",
 	} {
-		scenarios, err := parse(text, scenario.Options{})
+		scenarios, err := parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,7 +71,7 @@ func TestWhatIsSkipped(t *testing.T) {
 
 func TestOneConfigMapCannotHoldTwoValues(t *testing.T) {
 	scenarios, err := parse(inputs+`results: [{policy: teams, rule: known, resources: [owned, stray], result: pass}]
-values: {policies: [{name: teams, resources: [{name: owned, values: {roster.data.lead: a}}, {name: stray, values: {roster.data.lead: b}}]}]}`, scenario.Options{})
+values: {policies: [{name: teams, resources: [{name: owned, values: {roster.data.lead: a}}, {name: stray, values: {roster.data.lead: b}}]}]}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,7 +148,7 @@ func FuzzRead(f *testing.F) {
 		if path.MatchString(content) {
 			t.Skip("it may name a file outside the package")
 		}
-		scenarios, _ := parse(content, scenario.Options{})
+		scenarios, _ := parse(content)
 		for _, s := range scenarios {
 			if len(s.Driver.(*test).expectations) == 0 {
 				t.Error("a test with no expectation was accepted")

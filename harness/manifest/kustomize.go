@@ -33,7 +33,7 @@ func build(file string) (Set, error) {
 		return Set{Files: disk.files}, errorAt(file, at.Line, "kustomize: %s", disk.redact(err.Error()))
 	}
 	set, err := ParseObjects(file, built)
-	set.Files = append(disk.files, Absolute(disk.folder))
+	set.Files = append(slices.Clone(disk.files), Absolute(disk.folder))
 	// Lines of kustomize's output mean nothing to the user.
 	for i, object := range set.Objects {
 		set.Objects[i].Source = cmp.Or(disk.originOf(object), at)

@@ -23,9 +23,10 @@ type group struct {
 }
 
 func (g *group) add(pod *result.Pod) {
-	if pod.State == result.Running {
+	switch pod.State {
+	case result.Running:
 		g.running = append(g.running, pod)
-	} else if pod.State == result.Pending {
+	case result.Pending:
 		g.pending = append(g.pending, pod)
 	}
 }

@@ -124,14 +124,16 @@ func (d *draft) tryPerNode() bool {
 }
 
 // tryNodes names the fewest nodes that are sure to hold the Pods, unless that is all of them.
-func (d *draft) tryNodes() bool {
+func (d *draft) tryNodes() {
 	sets := []map[string]bool{d.best(), d.eligible(), d.open(d.running)}
 	if d.exposed(d.group) {
 		sets = sets[2:]
 	}
-	return slices.ContainsFunc(sets, func(set map[string]bool) bool {
-		return len(set) < len(d.nodes()) && d.try("nodes", func(e *scenario.ExpectPods) { e.Nodes = d.nodeSet(set) })
-	})
+	for _, set := range sets {
+		if len(set) < len(d.nodes()) && d.try("nodes", func(e *scenario.ExpectPods) { e.Nodes = d.nodeSet(set) }) {
+			return
+		}
+	}
 }
 
 func (d *draft) trySpread(by string) bool {

@@ -23,7 +23,10 @@ func (f *Fleet) Diagnose(err error) error {
 	var unsupported *clusters.UnsupportedError
 	alive := f.run.Group.Alive()
 	switch {
-	case err == nil, errors.As(err, &spec), errors.As(err, &component), errors.As(err, &unsupported):
+	case errors.As(err, &component):
+		// What was being waited for when it died is beside the point.
+		return component
+	case err == nil, errors.As(err, &spec), errors.As(err, &unsupported):
 		return err
 	case alive.Err() != nil:
 		return context.Cause(alive)

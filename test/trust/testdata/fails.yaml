@@ -1,0 +1,7 @@
+apiVersion: landfall.test/v1
+kind: Scenario
+name: fails
+topology: {nodes: [{name: node, count: 2}]}
+steps:
+  - apply: [web.yaml]
+    expect: [{pods: deployment/web, running: 2}]
