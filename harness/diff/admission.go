@@ -65,13 +65,30 @@ func (c *comparison) compareRequest(about subject, requests pair[*result.Request
 	if oneSided {
 		return
 	}
-	if warnings := ownWarnings(both(requests, func(r *result.Request) []string { return r.Warnings })); differ(warnings) {
+	if warnings := ownWarnings(c.noteDeprecations(requests)); differ(warnings) {
 		c.add(topic{about, result.AspectWarnings}, result.Notice, warnings, "")
 	}
 	if mutations := own(both(requests, mutationsOf)); !equal(mutations) {
 		c.changed[about.id] = true
 		c.add(topic{about, result.AspectMutations}, result.Behavior, both(mutations, func(list []string) string { return strings.Join(list, "\n") }), "")
 	}
+}
+
+// noteDeprecations returns the warnings of each side but one: that a kind of policy is deprecated.
+// It would come with every policy of every scenario, so it is said once, as a note.
+func (c *comparison) noteDeprecations(requests pair[*result.Request]) (warnings pair[[]string]) {
+	group := requests[to].Object.Group
+	isPolicy := strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "karmada.io")
+	for side, request := range requests {
+		for _, warning := range request.Warnings {
+			if !isPolicy || !strings.Contains(warning, request.Object.Kind) || !strings.Contains(warning, "deprecated") {
+				warnings[side] = append(warnings[side], warning)
+			} else if !slices.Contains(requests[1-side].Warnings, warning) {
+				c.notes = append(c.notes, result.Note{Message: "only the " + sideNames[side] + " side warns: " + warning})
+			}
+		}
+	}
+	return warnings
 }
 
 // answerOf names who refused a request, and leaves out their words.

@@ -177,6 +177,15 @@ func TestSetAside(t *testing.T) {
 	g.Expect(exitCode(compareOne(web(), web(blind)))).To(Equal(result.ExitNoVerdict))
 }
 
+func TestADeprecatedKindOfPolicyIsOneNote(t *testing.T) {
+	policy := request(func(r *result.Request) {
+		r.Object = result.ObjectID{Group: "kyverno.io", Kind: "ClusterPolicy", Name: "p"}
+	})
+	after := web(policy, warned("kyverno.io/v1 ClusterPolicy is deprecated"))
+	d := Compare([]result.Scenario{web(policy), web(policy)}, []result.Scenario{after, after})
+	NewWithT(t).Expect(d).To(And(HaveField("Changes", BeEmpty()), HaveField("Notes", HaveLen(1))))
+}
+
 func TestAChangeInOneRepeatCounts(t *testing.T) {
 	d := Compare([]result.Scenario{web(), web()}, []result.Scenario{web(), web(warned("new"))})
 	NewWithT(t).Expect(d.Changes).To(ConsistOf(HaveField("Why", "seen in 1 of 2 repeats")))
