@@ -93,7 +93,9 @@ func (p *Provider) fetch(ctx context.Context, names []string, version string) (s
 		names[0], p.engine, strings.Join(published, ", "), names[0], version, err)
 }
 
-const examination = `cat /kind/version && echo && nproc && sed -n 's/^MemTotal: *\([0-9]*\).*/\1/p' /proc/meminfo &&
+const memoryKiB = `sed -n 's/^MemTotal: *\([0-9]*\).*/\1/p' /proc/meminfo`
+
+const examination = `cat /kind/version && echo && nproc && ` + memoryKiB + ` &&
 cat /proc/sys/fs/inotify/max_user_instances /proc/sys/fs/inotify/max_user_watches`
 
 func (e engine) examine(ctx context.Context, name string) (image, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -107,41 +108,53 @@ func shaped(reported *corev1.Node, node clusters.Node, more ...corev1.Taint) (jo
 }
 
 // proveCapacity returns once the kubelet admits Pods by the stated capacity. It reads its Node from
-// a cache, so it is offered a Pod that is too large, until the reason is no longer that none fits.
+// a cache, so it is offered a Pod that is too large, until its refusal no longer says that it has nothing.
 func (k *kubelets) proveCapacity(ctx context.Context, node clusters.Node) error {
-	j, capacity := k.cluster.Journal, capacityOf(node)
-	tooMuch := capacity.Cpu()
-	tooMuch.Add(resource.MustParse("1"))
+	capacity := capacityOf(node)
+	tooMuch := capacity.Memory()
+	if tooMuch.IsZero() || capacity.Pods().IsZero() {
+		return nil
+	}
+	tooMuch.Add(resource.MustParse("1Gi"))
 	for {
-		uid := uuid.NewUUID()
-		key := journal.Pods.Key(journal.Private, string(uid))
-		value, err := journal.Encode(&corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: string(uid), Namespace: journal.Private, UID: uid, CreationTimestamp: metav1.Now()},
-			Spec: corev1.PodSpec{
-				NodeName: node.Name, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-				Containers: []corev1.Container{{
-					Name: "canary", Image: "canary:1", ImagePullPolicy: corev1.PullNever,
-					Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: *tooMuch}},
-				}},
-			},
-			Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable},
-		})
-		if err != nil {
-			return err
-		}
-		if err := j.Write(ctx, journal.Write{Key: key, Value: value}); err != nil {
-			return err
-		}
-		var answered *corev1.Pod
-		err = k.await(ctx, "has yet to take Pods on node/"+node.Name, func() bool {
-			answered, _ = journal.Get[*corev1.Pod](j, journal.Pods, journal.Private, string(uid))
-			return answered != nil && journal.Finished(answered)
-		})
-		if err != nil {
-			return err
-		}
-		if err := j.Write(ctx, journal.Write{Key: key}); err != nil || answered.Status.Reason != "OutOfpods" || capacity.Pods().IsZero() {
+		refusal, err := k.offer(ctx, node.Name, corev1.ResourceList{corev1.ResourceMemory: *tooMuch})
+		if err != nil || !strings.HasSuffix(refusal, "capacity: 0") {
 			return err
 		}
 	}
+}
+
+// offer binds a private Pod to the node, and returns the kubelet's refusal.
+func (k *kubelets) offer(ctx context.Context, node string, requests corev1.ResourceList) (refusal string, err error) {
+	j, uid := k.cluster.Journal, uuid.NewUUID()
+	key := journal.Pods.Key(journal.Private, string(uid))
+	value, err := journal.Encode(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: string(uid), Namespace: journal.Private, UID: uid, CreationTimestamp: metav1.Now()},
+		Spec: corev1.PodSpec{
+			NodeName: node, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			Containers: []corev1.Container{{
+				Name: "canary", Image: "canary:1", ImagePullPolicy: corev1.PullNever, Resources: corev1.ResourceRequirements{Requests: requests},
+			}},
+		},
+		Status: corev1.PodStatus{Phase: corev1.PodPending, QOSClass: corev1.PodQOSBurstable},
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := j.Write(ctx, journal.Write{Key: key, Value: value}); err != nil {
+		return "", err
+	}
+	// A new kubelet holds the status back for ten seconds. Its Event comes at once, unless a policy refuses that.
+	err = k.await(ctx, "has yet to take Pods on node/"+node, func() bool {
+		if said := k.eventsOf(uid); len(said) > 0 {
+			refusal = said[0].Message
+		} else if pod, ok := journal.Get[*corev1.Pod](j, journal.Pods, journal.Private, string(uid)); ok {
+			refusal = pod.Status.Message
+		}
+		return refusal != ""
+	})
+	if err != nil {
+		return "", err
+	}
+	return refusal, j.Write(ctx, journal.Write{Key: key})
 }

@@ -33,6 +33,11 @@ const podNetwork = `{"cniVersion": "0.3.1", "name": "landfall", "plugins": [
   {"type": "portmap", "capabilities": {"portMappings": true}}
 ]}`
 
+// The kubelet reserves the whole host, so that until the node has its stated capacity not even a Pod
+// that tolerates every taint is placed by the host's. This ends the line of flags.
+const launchKubelet = `echo " --system-reserved=cpu=$(nproc),memory=$(` + memoryKiB + `)Ki --enforce-node-allocatable=none" >>` + kubeletFlags + `
+systemctl restart kubelet`
+
 // killPods ends every container at once, whatever its grace period. It fails if there is none.
 const killPods = "systemctl kill --signal=KILL kubelet-kubepods.slice || true"
 
@@ -139,9 +144,8 @@ func (k *kubelets) startKubelet(ctx context.Context, w worker) error {
 	if err != nil {
 		return err
 	}
-	// Until the node has its stated capacity it has room for no Pod. Without an address, the kubelet
-	// would ask DNS for the node's name.
-	flags := fmt.Sprintf("--hostname-override=%s --node-ip=%s --max-pods=0 --client-ca-file=%s/ca.crt", w.node.Name, w.address, pkiDir)
+	// Without an address, the kubelet would ask DNS for the node's name.
+	flags := fmt.Sprintf("--hostname-override=%s --node-ip=%s --client-ca-file=%s/ca.crt", w.node.Name, w.address, pkiDir)
 	if gates := k.cluster.Plan.Kubernetes.FeatureGates; len(gates) > 0 {
 		flags += " " + control.GateFlag(gates)
 	}
@@ -150,8 +154,8 @@ func (k *kubelets) startKubelet(ctx context.Context, w worker) error {
 		"/etc/kubernetes/kubelet.conf":     kubeconfig,
 		"/etc/cni/net.d/landfall.conflist": fmt.Appendf(nil, podNetwork, slices.Index(k.plane.workers, w.machine)),
 		kubeletFile:                        k.plane.kubeletConfig,
-		kubeletFlags:                       fmt.Appendf(nil, "KUBELET_KUBEADM_ARGS=%q\n", flags),
-	}, "systemctl restart kubelet")
+		kubeletFlags:                       []byte("KUBELET_KUBEADM_ARGS=" + flags),
+	}, launchKubelet)
 	return err
 }
 
@@ -187,7 +191,7 @@ func (k *kubelets) check() error {
 		if !ok {
 			return &clusters.UnsupportedError{Reason: fmt.Sprintf("node/%s was applied as an object, and on kind has no machine. Use addNodes", node.Name)}
 		}
-		if stated := capacityOf(w.node); node.Status.Allocatable.Pods().IsZero() && !stated.Pods().IsZero() {
+		if stated := capacityOf(w.node); node.Status.Allocatable.Memory().IsZero() && !stated.Memory().IsZero() {
 			return &clusters.ComponentError{Component: k.Name(), Problem: fmt.Sprintf("of node/%s died and was restarted", node.Name)}
 		}
 	}

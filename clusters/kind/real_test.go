@@ -143,7 +143,7 @@ func TestCluster(t *testing.T) {
 		t.Errorf("a port is published beyond loopback:\n%s", ports)
 	}
 
-	// A restarted kubelet reports room for no Pod, which must never pass for a verdict of Pending.
+	// A restarted kubelet reports no memory, which must never pass for a verdict of Pending.
 	watch := must(admin.Nodes().Watch(t.Context(), metav1.ListOptions{ResourceVersion: nodes[0].ResourceVersion}))(t)
 	defer watch.Stop()
 	shell(t, `docker exec "$1" systemctl kill --signal=KILL kubelet`, worker)

@@ -94,7 +94,9 @@ func (s *starts) events(wanted func(*corev1.Event) bool) (found []*corev1.Event)
 	entries := s.store.Entries(events)
 	slices.SortFunc(entries, func(a, b *journal.Entry) int { return cmp.Compare(a.Revision, b.Revision) })
 	for _, entry := range entries {
-		if event, ok := entry.Object().(*corev1.Event); ok && event.Source.Component == "kubelet" && wanted(event) {
+		// Every Pod is warned that there is no cluster DNS.
+		event, ok := entry.Object().(*corev1.Event)
+		if ok && event.Source.Component == "kubelet" && event.Reason != "MissingClusterDNS" && wanted(event) {
 			found = append(found, event)
 		}
 	}
