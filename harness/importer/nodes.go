@@ -39,12 +39,7 @@ func (r *reader) readNodes(ctx context.Context) {
 }
 
 // isCondition reports whether a taint is one that Kubernetes keeps in step with a node's state.
-func isCondition(taint corev1.Taint) bool {
-	return slices.Contains([]string{
-		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable, corev1.TaintNodeMemoryPressure,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodeNetworkUnavailable, corev1.TaintNodePIDPressure,
-	}, taint.Key)
-}
+func isCondition(taint corev1.Taint) bool { return clusters.IsConditionTaint(taint.Key) }
 
 func isClosed(node *corev1.Node) bool {
 	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, isCondition)
