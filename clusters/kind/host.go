@@ -47,10 +47,18 @@ func (h *host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*
 	h.mu.Lock()
 	h.kubelets = append(h.kubelets, k)
 	h.mu.Unlock()
+	// Each failure names its component, or the scheduler would be blamed for waiting at the gateway.
 	if err := h.load(ctx, run.Group, plane.workers); err != nil {
-		return cluster, err
+		return cluster, blame(ctx, string(h.provider.engine), err)
 	}
-	return cluster, plane.server.Open(ctx, cluster)
+	return cluster, blame(ctx, plan.Label(components.KubeAPIServer), plane.server.Open(ctx, cluster))
+}
+
+func blame(ctx context.Context, component string, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return &clusters.ComponentError{Component: component, Problem: "failed: " + err.Error()}
 }
 
 // bootHub needs no container, as a Karmada control plane has no nodes.

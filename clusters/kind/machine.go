@@ -50,10 +50,7 @@ func (m *machine) run(ctx context.Context, put files, script string) ([]byte, er
 		return nil, err
 	}
 	out, err := m.engine.run(ctx, &archive, "exec", "--privileged", "--interactive", m.node.String(), "sh", "-ec", "tar -xmC /\n"+script)
-	if err != nil && ctx.Err() == nil {
-		err = &clusters.ComponentError{Component: "kind's node " + m.node.String(), Problem: "failed: " + err.Error()}
-	}
-	return out, err
+	return out, blame(ctx, "kind's node "+m.node.String(), err)
 }
 
 // create makes a kind cluster of so many machines, and returns them with the given one first. kind

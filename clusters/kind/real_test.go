@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -147,7 +148,12 @@ func TestCluster(t *testing.T) {
 	watch := must(admin.Nodes().Watch(t.Context(), metav1.ListOptions{ResourceVersion: nodes[0].ResourceVersion}))(t)
 	defer watch.Stop()
 	shell(t, `docker exec "$1" systemctl kill --signal=KILL kubelet`, worker)
-	<-watch.ResultChan()
+	for event := range watch.ResultChan() {
+		if node, ok := event.Object.(*corev1.Node); ok && !node.Status.Allocatable.Memory().Equal(*nodes[0].Status.Allocatable.Memory()) {
+			t.Logf("the kubelet reports %s of memory", node.Status.Allocatable.Memory())
+			break
+		}
+	}
 	if _, err := env.Step(t.Context(), scenario.Step{}); err == nil || !strings.Contains(err.Error(), "kubelet of node/only died") {
 		t.Errorf("got %v, want the kubelet's death", err)
 	}
