@@ -70,7 +70,7 @@ func TestWhatIsSkipped(t *testing.T) {
 }
 
 func TestOneConfigMapCannotHoldTwoValues(t *testing.T) {
-	scenarios, err := parse(inputs+`results: [{policy: teams, rule: known, resources: [owned, stray], result: pass}]
+	scenarios, err := parse(inputs + `results: [{policy: teams, rule: known, resources: [owned, stray], result: pass}]
 values: {policies: [{name: teams, resources: [{name: owned, values: {roster.data.lead: a}}, {name: stray, values: {roster.data.lead: b}}]}]}`)
 	if err != nil {
 		t.Fatal(err)
