@@ -16,6 +16,8 @@ import (
 type peer struct {
 	tools, home string
 	flags       []string
+	// kubernetes is the folder of the binaries that both sides run.
+	kubernetes string
 }
 
 func newPeer(ctx context.Context, tools, folder string) (peer, error) {
@@ -35,6 +37,9 @@ func newPeer(ctx context.Context, tools, folder string) (peer, error) {
 			return p, err
 		}
 		path := install.Program(flag)
+		if component == components.Kubernetes {
+			p.kubernetes = filepath.Dir(path)
+		}
 		if component == components.Kwok {
 			flag = "kwok-controller"
 		}

@@ -1,21 +1,19 @@
 package main
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"time"
+
+	"github.com/landfall/landfall/harness/matchers"
 )
 
 func (b *bench) works() []work {
 	one, twenty, many := b.placement(1, 5), b.placement(20, 5), b.placement(200, 5)
 	tenth, large := b.large(100), b.large(1000)
 	test := func(folder string, flags ...string) []string { return append([]string{"test", folder}, flags...) }
-	report := func(name string) string { return "--report=" + filepath.Join(b.folder, name) }
+	var reports []string
+	for _, name := range []string{"r.xml", "r.json", "r.md", "r.html"} {
+		reports = append(reports, "--report="+filepath.Join(b.folder, name))
+	}
 	return []work{
 		{name: "One scenario", args: test(one), peer: b.peer.test(one, 0, "--skip-delete"), memory: true},
 		{name: "One scenario that fails", args: test(b.placement(1, 4)), exit: 1},
@@ -34,42 +32,18 @@ func (b *bench) works() []work {
 		{name: "explain, 1,000 Pods", args: []string{"explain", filepath.Join(tenth, "apps.yaml"), "--topology", filepath.Join(tenth, "nodes.yaml")}, rounds: 1},
 		{name: "coverage, one scenario", args: []string{"coverage", one}, rounds: 3},
 		{name: "coverage, 20 scenarios", args: []string{"coverage", twenty}, rounds: 1},
-		{name: "20 scenarios with all four reports", args: test(twenty, report("r.xml"), report("r.json"), report("r.md"), report("r.html")), rounds: 3},
-	}
-}
-
-// watch times the second of two saves, on the clusters that the first run left warm.
-func (b *bench) watch(suite string) trial {
-	return func() (took time.Duration, err error) {
-		cmd := exec.Command(b.landfall, "test", "--watch", suite)
-		output, err := cmd.StdoutPipe()
-		if err == nil {
-			err = cmd.Start()
-		}
-		if err != nil {
-			return 0, err
-		}
-		defer func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }()
-		fixture := filepath.Join(suite, "web-0/web.yaml")
-		content, err := os.ReadFile(fixture)
-		if err != nil {
-			return 0, err
-		}
-		var saved time.Time
-		for lines, verdicts := bufio.NewScanner(output), 0; lines.Scan(); {
-			if !strings.HasPrefix(lines.Text(), "1 passed in") {
-				continue
-			}
-			if verdicts++; verdicts == 3 {
-				return time.Since(saved), nil
-			}
-			// A person takes at least this long to make the next edit.
-			time.Sleep(time.Second)
-			saved = time.Now()
-			if err := os.WriteFile(fixture, fmt.Appendf(content, "# %s\n", saved), 0o644); err != nil {
-				return 0, err
-			}
-		}
-		return 0, errors.New("the watch ended with no verdict")
+		{name: "diff, one scenario", args: []string{"diff", one, "--from", "kubernetes=" + b.peer.kubernetes}, rounds: 3},
+		{name: "diff, 20 scenarios", args: []string{"diff", twenty, "--from", "kubernetes=" + b.peer.kubernetes}, rounds: 1},
+		{name: "diff, 1,000 Pods", args: []string{"diff", tenth, "--from", "kubernetes=" + b.peer.kubernetes}, rounds: 1},
+		{name: "import, 6 Pods", ours: b.importing(5, filepath.Join(one, "web-0/web.yaml")), rounds: 3},
+		{name: "import, 1,000 Pods", ours: b.importing(100, filepath.Join(tenth, "apps.yaml")), rounds: 1},
+		{name: "All four reports, 20 scenarios", args: test(twenty, reports...), rounds: 3},
+		{name: "All four reports, 1,000 Pods", args: test(tenth, reports...), rounds: 1},
+		{name: "Go API, 6 Pods", ours: fromGo(5, filepath.Join(one, "web-0/web.yaml"), func() matchers.Matcher {
+			return matchers.HavePods("deployment/web-0").Running(5).Pending(1)
+		})},
+		{name: "Go API, 1,000 Pods", ours: fromGo(100, filepath.Join(tenth, "apps.yaml"), func() matchers.Matcher {
+			return matchers.HavePods("app in (app-0, app-1)").Running(1000)
+		}), rounds: 1},
 	}
 }

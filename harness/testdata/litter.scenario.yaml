@@ -16,6 +16,7 @@ steps:
       - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 7, globalDefault: true}
       - {apiVersion: v1, kind: LimitRange, metadata: {name: limits}, spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}
       - {apiVersion: v1, kind: ConfigMap, metadata: {name: litter, namespace: kube-system}}
+      - {apiVersion: v1, kind: Event, metadata: {name: litter}, involvedObject: {kind: Pod, namespace: default, name: solo}}
       - fixtures/budget.yaml
       - fixtures/quota.yaml
       - fixtures/only-alice.yaml

@@ -24,9 +24,6 @@ type Barrier struct {
 	nonce  int
 }
 
-// AddBarrier makes Enforce prove one more thing, after all that it proves so far.
-func (c *Cluster) AddBarrier(barrier *Barrier) { c.barriers = append(c.barriers, barrier) }
-
 // TrustBarriers takes all that is stored now as in force, as it is for a server that has just started.
 func (c *Cluster) TrustBarriers() {
 	for _, barrier := range c.barriers {

@@ -103,6 +103,15 @@ func (c *Cluster) Undo(ctx context.Context) (bool, error) {
 	return len(writes) > 0, c.Journal.Write(ctx, writes...)
 }
 
+// DropEvents removes the Events, which are no activity and so are not undone.
+func (c *Cluster) DropEvents(ctx context.Context) error {
+	var writes []journal.Write
+	for _, entry := range c.Journal.Entries(journal.Events) {
+		writes = append(writes, journal.Write{Key: entry.Key})
+	}
+	return c.Journal.Write(ctx, writes...)
+}
+
 // SetBaseline makes the present, settled state the one that Undo returns to.
 func (c *Cluster) SetBaseline() {
 	c.Journal.SetBaseline()

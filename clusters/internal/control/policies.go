@@ -32,8 +32,8 @@ func (c *Cluster) policyBarriers() []*Barrier {
 	return barriers
 }
 
-// AddEngineBarrier is AddBarrier for a policy engine, which writes webhook configurations and
-// admission policies: it is proved before those are.
+// AddEngineBarrier makes Enforce prove a policy engine too. An engine writes webhook configurations
+// and admission policies, so it is proved before those are.
 func (c *Cluster) AddEngineBarrier(barrier *Barrier) {
 	first := slices.IndexFunc(c.barriers, func(b *Barrier) bool { return slices.Contains(b.Resources, mutatingWebhooks) })
 	c.barriers = slices.Insert(c.barriers, first, barrier)

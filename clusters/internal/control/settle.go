@@ -62,8 +62,12 @@ func (c *Cluster) Pings() []Ping {
 		{c.Plan.Label(components.KubeAPIServer), func(ctx context.Context) error {
 			return c.Client.Discovery().RESTClient().Get().AbsPath("/livez/ping").Do(ctx).Error()
 		}},
-		c.controllers.queues.Ping(),
 	}
+	if !c.Gateway.IsOpen() {
+		// The rest are held at the gateway, which is no fault of theirs.
+		return pings
+	}
+	pings = append(pings, c.controllers.queues.Ping())
 	if c.scheduler != nil {
 		pings = append(pings, Ping{c.scheduler.Name, c.scheduler.Ping})
 	}

@@ -37,6 +37,9 @@ func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
 			return err
 		}
 	}
+	if err := each(ctx, f.clusters, func(ctx context.Context, cluster *control.Cluster) error { return cluster.DropEvents(ctx) }); err != nil {
+		return err
+	}
 	before := f.activity()
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Reset(ctx, spec) }); err != nil {
 		return err

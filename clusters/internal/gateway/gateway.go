@@ -95,6 +95,16 @@ func Start(authority *pki.Authority, upstream *rest.Config, j *journal.Journal, 
 // Open lets requests through.
 func (g *Gateway) Open() { close(g.open) }
 
+// IsOpen reports whether requests get through.
+func (g *Gateway) IsOpen() bool {
+	select {
+	case <-g.open:
+		return true
+	default:
+		return false
+	}
+}
+
 // Close drops every connection.
 func (g *Gateway) Close() error { return g.server.Close() }
 

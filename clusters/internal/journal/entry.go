@@ -26,6 +26,7 @@ const (
 	Pods                   Resource = "pods"
 	Nodes                  Resource = "minions"
 	Namespaces             Resource = "namespaces"
+	Events                 Resource = "events"
 	ServiceAccounts        Resource = "serviceaccounts"
 	Deployments            Resource = "deployments"
 	ReplicaSets            Resource = "replicasets"

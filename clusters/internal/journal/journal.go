@@ -29,7 +29,7 @@ const Private = "kube-landfall"
 
 // Keys that the servers write on timers of their own, or that belong to this run's credentials.
 var housekeeping = []string{
-	Prefix + "events/", Prefix + "masterleases/", Prefix + "peerserverleases/", Prefix + "leases/kube-",
+	Events.Key("", ""), Prefix + "masterleases/", Prefix + "peerserverleases/", Prefix + "leases/kube-",
 	Prefix + "configmaps/kube-system/extension-apiserver-authentication",
 	Prefix + "configmaps/kube-system/kube-apiserver-legacy-service-account-token-tracking",
 }

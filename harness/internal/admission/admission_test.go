@@ -93,6 +93,7 @@ func TestRead(t *testing.T) {
 		{status(http.StatusInternalServerError, by("a")+"no"), result.Denied},
 		{status(http.StatusUnprocessableEntity, `Pod "a" is invalid`), result.Invalid},
 		{status(http.StatusInternalServerError, `Internal error occurred: failed calling webhook "a": refused`), ""},
+		{status(http.StatusForbidden, `pods "a" is forbidden: status unknown for quota: small, resources: pods`), ""},
 		{errors.New("connection reset"), ""},
 	} {
 		request, err := Read(result.Request{}, api.Reply{Err: test.err})
