@@ -181,8 +181,9 @@ type PodEvent struct {
 }
 
 // Inject adds events to a client's watch of Pods, after every real one that it has been sent.
-// Nobody else sees them: no policy, quota or controller.
-func (g *Gateway) Inject(ctx context.Context, client string, events ...PodEvent) error {
+// Nobody else sees them: no policy, quota or controller. The events are asked for while the watch
+// stands still and the journal is not behind it, so none has to describe a Pod as it no longer is.
+func (g *Gateway) Inject(ctx context.Context, client string, events func() []PodEvent) error {
 	var failure error
 	err := g.changed.Until(ctx, func() bool {
 		s := g.podStream(client)
@@ -191,8 +192,11 @@ func (g *Gateway) Inject(ctx context.Context, client string, events ...PodEvent)
 		}
 		s.order.Lock()
 		defer s.order.Unlock()
+		if failure = g.journal.Reach(ctx, s.delivered.Revision); failure != nil {
+			return true
+		}
 		var frames []byte
-		if frames, failure = encodeEvents(events, s.delivered.Revision); failure != nil {
+		if frames, failure = encodeEvents(events(), s.delivered.Revision); failure != nil {
 			return true
 		}
 		// A watch that has just ended is opened again.

@@ -17,6 +17,9 @@ import (
 // Pods times nodes times plugins.
 const keptScores = 32
 
+// chatter opens the other lines that every run has.
+var chatter = [][]byte{[]byte("About to try"), []byte("No PostFilter"), []byte("Add event"), []byte("Delete event")}
+
 // evidence turns the scheduler's log into decisions.
 type evidence struct {
 	order int
@@ -95,7 +98,7 @@ func (e *evidence) take(r record) (routine bool, ended string) {
 			}
 		}
 	default:
-		return bytes.HasPrefix(message, []byte("About to try")) || bytes.HasPrefix(message, []byte("No PostFilter")), ""
+		return slices.ContainsFunc(chatter, func(opening []byte) bool { return bytes.HasPrefix(message, opening) }), ""
 	}
 	// A retry's binding may have overtaken the line that ends the try before it.
 	if a := e.attempts[ended]; a != nil && a.uid != "" && bytes.HasPrefix(r.message, []byte("Unable")) {

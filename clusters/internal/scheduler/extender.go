@@ -36,11 +36,15 @@ func (s *Scheduler) serveFilter(w http.ResponseWriter, r *http.Request) {
 	for _, node := range args.Nodes.Items {
 		passed[node.Name] = node.ResourceVersion
 	}
+	var hold <-chan struct{}
 	s.mu.Lock()
 	if probe := s.probes[args.Pod.Namespace+"/"+args.Pod.Name]; probe != nil && !probe.done {
-		probe.passed = passed
+		probe.passed, hold = passed, probe.hold
 	}
 	s.mu.Unlock()
+	if hold != nil {
+		<-hold
+	}
 	_, _ = w.Write([]byte("{}"))
 }
 

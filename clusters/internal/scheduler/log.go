@@ -72,12 +72,16 @@ func (s *Scheduler) read(line []byte) bool {
 	}
 	s.mu.Lock()
 	routine, ended := s.evidence.take(r)
-	probe := s.probes[ended]
+	var probe *probe
+	if len(s.probes) > 0 {
+		probe = s.probes[string(r.raw("pod"))]
+	}
 	if probe != nil {
-		probe.done = true
+		probe.queued = probe.queued || string(r.message) == "Add event for unscheduled pod"
+		probe.done = probe.done || ended != ""
 	}
 	s.mu.Unlock()
-	if ended != "" {
+	if probe != nil || ended != "" {
 		s.Changed.Fire()
 	}
 	return !routine && probe == nil && !bytes.Contains(line, []byte(probePrefix))

@@ -21,9 +21,13 @@ const probePrefix = journal.Private + "-probe-"
 
 // probe is a Pod that only the scheduler sees.
 type probe struct {
+	pod *corev1.Pod
+	// hold, if set, keeps the scheduler in the probe's extender until it is closed.
+	hold <-chan struct{}
+
 	// passed maps each node that passed its filters to the version of the node that was seen.
-	passed map[string]string
-	done   bool
+	passed       map[string]string
+	queued, done bool
 }
 
 // sentinel is tried after every other Pod in the queue, against no filter.
@@ -47,47 +51,76 @@ func asProbe(pod *corev1.Pod, profile string, want corev1.ResourceName) *corev1.
 	return pod
 }
 
-// ask sends the events and then the probes, and returns the nodes that each probe passed.
-func (s *Scheduler) ask(ctx context.Context, events []gateway.PodEvent, pods ...*corev1.Pod) ([]map[string]string, error) {
-	probes := make([]*probe, len(pods))
-	removals := make([]gateway.PodEvent, len(pods))
+// track names the probes, and notes what becomes of them until forget is called.
+func (s *Scheduler) track(probes ...*probe) (forget func()) {
 	s.mu.Lock()
-	for i, pod := range pods {
+	defer s.mu.Unlock()
+	for _, p := range probes {
 		s.probed++
-		pod.Name = probePrefix + strconv.Itoa(s.probed)
-		pod.UID = types.UID(pod.Name)
-		probes[i] = &probe{}
-		s.probes[nameOf(pod)] = probes[i]
-		events = append(events, gateway.PodEvent{Type: watch.Added, Pod: pod})
-		removals[i] = gateway.PodEvent{Type: watch.Deleted, Pod: pod}
+		p.pod.Name = probePrefix + strconv.Itoa(s.probed)
+		p.pod.UID = types.UID(p.pod.Name)
+		s.probes[nameOf(p.pod)] = p
 	}
-	s.mu.Unlock()
-	defer func() {
+	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, pod := range pods {
-			delete(s.probes, nameOf(pod))
+		for _, p := range probes {
+			delete(s.probes, nameOf(p.pod))
 		}
-	}()
+	}
+}
+
+func eventsOf(kind watch.EventType, probes ...*probe) []gateway.PodEvent {
+	events := make([]gateway.PodEvent, len(probes))
+	for i, p := range probes {
+		events[i] = gateway.PodEvent{Type: kind, Pod: p.pod}
+	}
+	return events
+}
+
+// send queues the probes behind every change that the journal has.
+func (s *Scheduler) send(ctx context.Context, probes ...*probe) error {
 	if err := s.Gateway.AwaitDelivery(ctx, s.Name); err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.Gateway.Inject(ctx, s.Name, events...); err != nil {
-		return nil, err
+	return s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return eventsOf(watch.Added, probes...) })
+}
+
+// finish waits until the probes have been tried, and takes them away.
+func (s *Scheduler) finish(ctx context.Context, probes ...*probe) error {
+	if err := s.until(ctx, func() bool { return !slices.ContainsFunc(probes, func(p *probe) bool { return !p.done }) }); err != nil {
+		return err
 	}
-	err := s.Changed.Until(ctx, func() bool {
+	return s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return eventsOf(watch.Deleted, probes...) })
+}
+
+// until checks the condition under the lock.
+func (s *Scheduler) until(ctx context.Context, holds func() bool) error {
+	return s.Changed.Until(ctx, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return !slices.ContainsFunc(probes, func(p *probe) bool { return !p.done })
+		return holds()
 	})
-	if err != nil {
+}
+
+// ask returns the nodes that each Pod passes as a probe.
+func (s *Scheduler) ask(ctx context.Context, pods ...*corev1.Pod) ([]map[string]string, error) {
+	probes := make([]*probe, len(pods))
+	for i, pod := range pods {
+		probes[i] = &probe{pod: pod}
+	}
+	defer s.track(probes...)()
+	if err := s.send(ctx, probes...); err != nil {
+		return nil, err
+	}
+	if err := s.finish(ctx, probes...); err != nil {
 		return nil, err
 	}
 	passed := make([]map[string]string, len(probes))
 	for i, p := range probes {
 		passed[i] = p.passed
 	}
-	return passed, s.Gateway.Inject(ctx, s.Name, removals...)
+	return passed, nil
 }
 
 // AwaitNodes returns once the scheduler's own snapshot has the latest version of every node.
@@ -101,7 +134,7 @@ func (s *Scheduler) AwaitNodes(ctx context.Context) error {
 		for _, node := range journal.List[*corev1.Node](s.Journal, journal.Nodes) {
 			stored[node.Name] = node.ResourceVersion
 		}
-		seen, err := s.ask(ctx, nil, sentinel(wantNodes))
+		seen, err := s.ask(ctx, sentinel(wantNodes))
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (s *Scheduler) RuledOut(ctx context.Context, pods []*corev1.Pod) ([][]clust
 		for _, q := range questions {
 			probes = append(probes, q.probes...)
 		}
-		passed, err := s.ask(ctx, nil, probes...)
+		passed, err := s.ask(ctx, probes...)
 		if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/gateway"
@@ -90,9 +89,9 @@ func Start(home Home, command process.Command, settings Settings) (*Scheduler, e
 	if err != nil {
 		return nil, err
 	}
-	verbosity := "--vmodule=schedule_one=3"
+	verbosity := "--vmodule=eventhandlers=3,schedule_one=3"
 	if settings.Scores {
-		verbosity = "--vmodule=schedule_one=10"
+		verbosity = "--vmodule=eventhandlers=3,schedule_one=10"
 	}
 	s.Profiles = profiles
 	command.Args = append(command.Args, "--config="+configPath, "--secure-port=0", verbosity)
@@ -157,36 +156,9 @@ func (s *Scheduler) Deciding(pod *corev1.Pod) bool {
 	return s.Responsible(pod) && verdictOn(pod) == nil
 }
 
-// Refresh has every waiting Pod tried again if anything changed since it last was, and reports
-// whether it did. The scheduler itself retries only on changes that might help, and after a
-// backoff, so its last word on a Pod can describe a cluster that no longer exists.
-func (s *Scheduler) Refresh(ctx context.Context) (bool, error) {
-	if err := s.AwaitNodes(ctx); err != nil {
-		return false, err
-	}
-	world := s.Journal.Activity().World
-	var events []gateway.PodEvent
-	stale := world != s.refreshed
-	s.mu.Lock()
-	for _, pod := range journal.List[*corev1.Pod](s.Journal, journal.Pods) {
-		if s.Responsible(pod) && s.evidence.attempts[nameOf(pod)] == nil {
-			events = append(events, gateway.PodEvent{Type: watch.Deleted, Pod: pod}, gateway.PodEvent{Type: watch.Added, Pod: pod})
-			logged, verdict := s.evidence.verdicts[nameOf(pod)], verdictOn(pod)
-			stale = stale || verdict == nil || logged != "" && logged != verdict.Message || pod.Status.NominatedNodeName != ""
-		}
-	}
-	s.mu.Unlock()
-	if !stale || len(events) == 0 {
-		return false, nil
-	}
-	s.refreshed = world
-	_, err := s.ask(ctx, events, sentinel(wantNames))
-	return true, err
-}
-
 // Ping returns once the scheduler has worked through its queue.
 func (s *Scheduler) Ping(ctx context.Context) error {
-	_, err := s.ask(ctx, nil, sentinel(wantNames))
+	_, err := s.ask(ctx, sentinel(wantNames))
 	return err
 }
 
