@@ -62,7 +62,7 @@ steps:
 `, name, i, running)
 		var nodes strings.Builder
 		for n := range 5 {
-			fmt.Fprintf(&nodes, "---\n{apiVersion: v1, kind: Node, metadata: {name: node-%d-%d, labels: {kubernetes.io/hostname: node-%[1]d-%[2]d}}}\n", i, n)
+			fmt.Fprintf(&nodes, "---\napiVersion: v1\nkind: Node\nmetadata: {name: node-%d-%d, labels: {kubernetes.io/hostname: node-%[1]d-%[2]d}}\n", i, n)
 		}
 		b.write(at+"nodes.yaml", "%s", nodes.String())
 		b.write(at+"chainsaw-test.yaml", chainsawHead+`    - create: {file: nodes.yaml}
