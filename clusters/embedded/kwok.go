@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,7 +43,7 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
 	k.door = doorman{journal: cluster.Journal, answers: map[types.UID]string{}}
 	client, err := cluster.Gateway.Admit(gateway.Client{
-		Name: k.name, Wrap: k.dropStale,
+		Name: k.name, Wrap: func(next http.Handler) http.Handler { return k.listPods(k.dropStale(next)) },
 		Identity: func(*http.Request) (string, []string) { return "system:node:kwok", []string{"system:nodes"} },
 	})
 	if err != nil {
@@ -69,6 +70,26 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 		Args: []string{"--kubeconfig=" + kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
 	})
 	return k, err
+}
+
+// listPods answers kwok's question about each new node's Pods. The API server would read every Pod
+// for each, which costs nodes times Pods.
+func (k *kwok) listPods(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		node, asked := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "spec.nodeName=")
+		if !asked || gateway.Parse(r).Watch || k.cluster.Journal.Sync(r.Context()) != nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		list := corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+		for _, pod := range journal.List[*corev1.Pod](k.cluster.Journal, journal.Pods) {
+			if pod.Spec.NodeName == node {
+				list.Items = append(list.Items, *pod)
+			}
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(list)
+	})
 }
 
 // dropStale does for kwok what preconditions do for a kubelet. kwok addresses a Pod by name, so
