@@ -247,9 +247,10 @@ func (j *Journal) isHousekeeping(key string) bool {
 	return strings.Contains(key, Private)
 }
 
-// Sync returns once the mirror has every write that etcd had acknowledged before the call.
+// Sync returns once the mirror has every write that anyone could have known of before the call.
 func (j *Journal) Sync(ctx context.Context) error {
-	response, err := j.kv.Range(ctx, &pb.RangeRequest{Key: everyKey, CountOnly: true, Serializable: true})
+	// etcd tells its watchers of a write before it raises its revision, so a serializable read could miss one.
+	response, err := j.kv.Range(ctx, &pb.RangeRequest{Key: everyKey, CountOnly: true})
 	if err != nil {
 		return fmt.Errorf("reading etcd: %w", err)
 	}
