@@ -25,12 +25,13 @@ func watchUsage(cmd *exec.Cmd) (usage, error) {
 	go func() { exited <- cmd.Wait() }()
 	var peak usage
 	pid := strconv.Itoa(cmd.Process.Pid)
-	for tick := time.Tick(100 * time.Millisecond); ; {
+	for pause := 100 * time.Millisecond; ; {
 		select {
 		case err := <-exited:
 			return peak, err
-		case <-tick:
+		case <-time.After(pause):
 		}
+		began := time.Now()
 		own := memoryOf(pid)
 		all := own
 		lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
@@ -45,6 +46,8 @@ func watchUsage(cmd *exec.Cmd) (usage, error) {
 			system, _ := strconv.Atoi(stat[14])
 			peak.cpu = time.Duration(user+system) * 10 * time.Millisecond
 		}
+		// A reading walks every page, and stalls the process meanwhile.
+		pause = max(100*time.Millisecond, 10*time.Since(began))
 	}
 }
 

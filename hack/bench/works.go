@@ -26,7 +26,7 @@ func (b *bench) works() []work {
 		{name: "Karmada, three members, 20 scenarios", args: test(b.fleet(20, 3)), further: 19, first: "Karmada, three members, one scenario", rounds: 1},
 		{name: "Karmada, ten members", args: test(b.fleet(1, 10)), memory: true, rounds: 1},
 		{name: "100 nodes, 1,000 Pods", args: test(tenth), peer: b.peer.test(tenth, 100, "--skip-delete"), memory: true, rounds: 1},
-		{name: "1,000 nodes, 10,000 Pods", args: test(large), peer: b.peer.test(large, 1000, "--skip-delete"), memory: true, rounds: 1},
+		{name: "1,000 nodes, 10,000 Pods", args: test(large, "--timeout=15m"), peer: b.peer.test(large, 1000, "--skip-delete"), memory: true, rounds: 1},
 		{name: "lint, 200 scenarios", args: []string{"lint", many}},
 		{name: "explain, 6 Pods", args: []string{"explain", filepath.Join(one, "web-0/web.yaml"), "--topology", filepath.Join(tenth, "nodes.yaml")}, rounds: 3},
 		{name: "explain, 1,000 Pods", args: []string{"explain", filepath.Join(tenth, "apps.yaml"), "--topology", filepath.Join(tenth, "nodes.yaml")}, rounds: 1},

@@ -66,7 +66,10 @@ type controllers struct {
 
 func startControllers(c *Cluster) (*controllers, error) {
 	k := &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c, refusals: map[types.UID]string{}}
-	client, err := c.Gateway.Admit(gateway.Client{Name: k.name, Identity: controllerIdentity, Wrap: k.noteRefusals})
+	client, err := c.Gateway.Admit(gateway.Client{
+		Name: k.name, Identity: controllerIdentity,
+		Wrap: func(next http.Handler) http.Handler { return k.noteRefusals(k.holdStatuses(next)) },
+	})
 	if err != nil {
 		return nil, err
 	}

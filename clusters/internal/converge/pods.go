@@ -40,9 +40,21 @@ func (c *Checker) pod(pod *corev1.Pod) *Debt {
 	return nil
 }
 
-func ready(pod *corev1.Pod) bool {
+// OnTheirWay counts an owner's Pods that have neither started nor been refused by the scheduler.
+func OnTheirWay(j *journal.Journal, owner types.UID) (count int) {
+	for _, pod := range journal.Children[*corev1.Pod](j, owner) {
+		if pod.Status.Phase == corev1.PodPending && !has(pod, corev1.PodScheduled, corev1.ConditionFalse) {
+			count++
+		}
+	}
+	return count
+}
+
+func ready(pod *corev1.Pod) bool { return has(pod, corev1.PodReady, corev1.ConditionTrue) }
+
+func has(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+		return condition.Type == kind && condition.Status == status
 	})
 }
 
