@@ -76,7 +76,8 @@ func TestNothingChangesAfterTheVerdict(t *testing.T) {
 			text := randomScenario(seed)
 			scenarios, err := scenario.Parse("random.yaml", []byte(text), scenario.Options{AllowNoExpectation: true})
 			must(t, err)
-			env, err := harness.Start(t.Context(), scenarios[0].Topology, harness.Options{})
+			// Otherwise only a step that fails would gather why nodes were ruled out.
+			env, err := harness.Start(t.Context(), scenarios[0].Topology, harness.Options{Thorough: true})
 			must(t, err)
 			defer func() { must(t, env.Close()) }()
 			for _, step := range scenarios[0].Steps {
