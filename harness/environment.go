@@ -21,6 +21,8 @@ type Environment struct {
 	options Options
 	fleet   clusters.Fleet
 	members []member
+	// resets counts those that a pool has asked for.
+	resets int
 	history
 }
 

@@ -12,6 +12,9 @@ import (
 // spareEnvironments is how many idle environments of other shapes survive the start of a new one.
 const spareEnvironments = 2
 
+// mostResets bounds an environment's memory: etcd and the components keep some of every scenario.
+const mostResets = 300
+
 // pool lends environments, each to one scenario at a time.
 type pool struct {
 	options Options
@@ -28,10 +31,10 @@ func (p *pool) take(ctx context.Context, spec clusters.Spec) (*Environment, erro
 		_ = old.Close()
 	}
 	if env != nil {
-		if env.reset(ctx, spec) == nil {
+		if env.resets++; env.resets <= mostResets && env.reset(ctx, spec) == nil {
 			return env, nil
 		}
-		// It broke between scenarios, so no verdict is affected, and a new one serves as well.
+		// It is worn or broke between scenarios, so no verdict is affected, and a new one serves as well.
 		_ = env.Close()
 	}
 	return start(ctx, spec, p.options)
