@@ -19,6 +19,7 @@ import (
 	"github.com/landfall/landfall/harness/diff"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/reports"
 )
 
 type recorder struct {
@@ -93,7 +94,9 @@ func TestImportOfARunningCluster(t *testing.T) {
 	))
 	twice, err := runner.Run(ctx, copies, harness.RunOptions{Repeat: 2})
 	g.Expect(err).To(Succeed())
-	g.Expect(twice.Counts()).To(Equal(result.Counts{Passed: 2}))
+	for _, outcome := range twice.Scenarios {
+		g.Expect(outcome.Status).To(Equal(result.Passed), "%s", reports.Failures(outcome))
+	}
 	g.Expect(diff.Compare(twice.Scenarios[:1], twice.Scenarios[1:])).To(And(HaveField("Compared", 1), HaveField("Changes", BeEmpty())))
 
 	part, err := Read(ctx, config, Options{Name: "copy", Namespaces: []string{"shop"}})

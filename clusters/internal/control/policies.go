@@ -53,6 +53,9 @@ type policyBarrier struct {
 	policies, bindings journal.Resource
 	// inForce identifies the bound policies that were last proved.
 	inForce string
+	// rebound is the last edit of a binding by then. A policy that has come and gone since leaves
+	// inForce as it was, yet the API server may have compiled it.
+	rebound int64
 	// readers has the custom kinds of parameter that a canary policy reads.
 	readers map[admissionv1.ParamKind]bool
 }
@@ -98,9 +101,10 @@ type proof struct {
 // parameter, and waits until a dry run trips over them all.
 func (b *policyBarrier) prove(ctx context.Context, count int) error {
 	c, probe := b.cluster, private+"-"+string(b.policies)
+	rebound := c.Journal.Edited(b.bindings)
 	inForce, params := b.bound()
 	var p proof
-	if inForce != b.inForce {
+	if inForce != b.inForce || rebound != b.rebound {
 		nonce := fmt.Sprintf("%s-%d-x", probe, count)
 		p.nonces, p.writes = []string{nonce}, b.canary(nonce, probe, fmt.Sprintf("%q", nonce), nil)
 		p.removals = b.removal(nonce)
@@ -130,7 +134,7 @@ func (b *policyBarrier) prove(ctx context.Context, count int) error {
 	if err != nil {
 		return err
 	}
-	b.inForce = inForce
+	b.inForce, b.rebound = inForce, rebound
 	return c.Journal.Write(ctx, p.removals...)
 }
 
