@@ -45,7 +45,8 @@ func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 			}
 		}
 		slices.Sort(revisions)
-		stored := fmt.Sprint(revisions)
+		// The last edit tells of a configuration that has come and gone.
+		stored := fmt.Sprint(revisions, c.Journal.Edited(resource))
 		if stored == heard {
 			return nil
 		}
