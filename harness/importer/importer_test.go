@@ -97,6 +97,7 @@ func TestImportOfARunningCluster(t *testing.T) {
 	for _, outcome := range twice.Scenarios {
 		g.Expect(outcome.Status).To(Equal(result.Passed), "%s", reports.Failures(outcome))
 	}
+	g.Expect(twice.Counts()).To(Equal(result.Counts{Passed: 2}))
 	g.Expect(diff.Compare(twice.Scenarios[:1], twice.Scenarios[1:])).To(And(HaveField("Compared", 1), HaveField("Changes", BeEmpty())))
 
 	part, err := Read(ctx, config, Options{Name: "copy", Namespaces: []string{"shop"}})
