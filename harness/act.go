@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/internal/admission"
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/internal/redact"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/admission"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/redact"
 )
 
 // actor takes one step's action, and records its requests.

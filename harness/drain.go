@@ -11,9 +11,9 @@ import (
 	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/internal/api"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/api"
 )
 
 // drain is kubectl drain --force --ignore-daemonsets --delete-emptydir-data. Where kubectl retries

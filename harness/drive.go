@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/harness/internal/redact"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/redact"
 )
 
 // drive runs a scenario that has its own driver, as one step.

@@ -11,9 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/internal/redact"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/redact"
 )
 
 func (a *actor) delete(ctx context.Context, ref scenario.Ref) error {

@@ -9,10 +9,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/internal/observe"
-	"github.com/landfall/landfall/harness/internal/redact"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/engine/observe"
+	"github.com/landfall/landfall/internal/redact"
 )
 
 // Environment is running clusters, and what has been done on them since they were last reset.

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/internal/observe"
-	"github.com/landfall/landfall/harness/internal/redact"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/engine/observe"
+	"github.com/landfall/landfall/internal/judge"
+	"github.com/landfall/landfall/internal/redact"
 )
 
 // mostExplained bounds the Pods that the scheduler is asked about for one failed check.

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/internal/federation"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/engine/federation"
 )
 
 // observeFleet adds the members, and what became of each object of the control plane.

@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/landfall/landfall/clusters/kyvernoapi"
-	"github.com/landfall/landfall/harness/internal/admission"
-	"github.com/landfall/landfall/harness/internal/api"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/admission"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/judge"
+	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
 // needsBackground reports whether the steps apply a policy that Kyverno's background controller acts on.

@@ -8,8 +8,8 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/embedded"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/judge"
 )
 
 // DefaultTimeout is how long a step may take to settle. It only ever ends a step that would

@@ -6,8 +6,8 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/judge"
 )
 
 // InputError is a mistake in a step that only the running clusters could reveal.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/judge"
 )
 
 // script is a Go test's steps so far, kept so that each new one gets the checks of a scenario file.

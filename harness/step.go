@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/judge"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/judge"
 )
 
 // sighting is a step, and the settled clusters after it. Its observation has Secrets' values.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/harness"
-	"github.com/landfall/landfall/harness/coverage"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/coverage"
 )
 
 type coverageCommand struct {

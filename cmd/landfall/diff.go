@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/landfall/landfall/harness"
-	"github.com/landfall/landfall/harness/diff"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/diff"
 )
 
 type diffCommand struct {

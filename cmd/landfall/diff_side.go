@@ -10,8 +10,8 @@ import (
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/harness"
-	"github.com/landfall/landfall/harness/diff"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/diff"
 )
 
 const sideKeys = "kubernetes, kyverno, karmada, provider or git"

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/landfall/landfall/harness/importer"
-	"github.com/landfall/landfall/harness/manifest"
+	"github.com/landfall/landfall/internal/importer"
+	"github.com/landfall/landfall/internal/manifest"
 	"github.com/landfall/landfall/reports"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/landfall/landfall/harness/manifest"
-	"github.com/landfall/landfall/harness/record"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/manifest"
+	"github.com/landfall/landfall/internal/record"
 	"github.com/landfall/landfall/reports"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall/landfall/harness/kyvernotest"
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/kyvernotest"
+	"github.com/landfall/landfall/internal/manifest"
 	"github.com/landfall/landfall/reports"
 )
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/harness"
-	"github.com/landfall/landfall/harness/kyvernotest"
+	"github.com/landfall/landfall/internal/kyvernotest"
 )
 
 type testCommand struct {

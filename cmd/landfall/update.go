@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/landfall/landfall/harness/record"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/record"
 	"github.com/landfall/landfall/reports"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
-	"github.com/landfall/landfall/harness/watch"
+	"github.com/landfall/landfall/internal/watch"
 	"github.com/landfall/landfall/reports"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/landfall/landfall/harness/manifest"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // Error is one problem with the input: a Source and a Message.

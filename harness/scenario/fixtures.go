@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // LoadObjects reads manifests that belong to no scenario: files, folders and kustomizations.

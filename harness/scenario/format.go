@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // APIVersion is the version of the format of scenario and topology files.

@@ -18,8 +18,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/landfall/landfall/harness/manifest"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 var update = flag.Bool("update", false, "rewrite the JSON Schema")

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/landfall/landfall/harness/manifest"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // shape is one way to write a type that does not look in a file as it does in Go: the value is

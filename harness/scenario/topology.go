@@ -12,8 +12,8 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // LoadTopology reads and checks a file of kind Topology. Any error is of type [Errors]. Whether

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness/manifest"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // actionCheck checks one step's action, and records what it does to nodes and members.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/kyvernoapi"
+	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
 const (

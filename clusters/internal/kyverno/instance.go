@@ -16,7 +16,7 @@ import (
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/internal/process"
-	"github.com/landfall/landfall/clusters/kyvernoapi"
+	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
 // upkeep matches the keys that a reset leaves to Kyverno, and that are not activity: what it writes

@@ -6,7 +6,7 @@ import (
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/kyvernoapi"
+	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
 // scan returns once Kyverno has reported on every request, and on every object as it is now.

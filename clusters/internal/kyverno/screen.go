@@ -14,7 +14,7 @@ import (
 
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/kyvernoapi"
+	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
 // screen spares the API server what changes no verdict, and keeps Landfall's private objects out of

@@ -1,0 +1,183 @@
+package importer
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness"
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/diff"
+	"github.com/landfall/landfall/reports"
+)
+
+type recorder struct {
+	http.RoundTripper
+	requests *[]*http.Request
+}
+
+func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	*r.requests = append(*r.requests, request)
+	return r.RoundTripper.RoundTrip(request)
+}
+
+// written returns the text of every file of an import, and its scenario.
+func written(t *testing.T, im *Import) (string, []*scenario.Scenario) {
+	t.Helper()
+	g, folder := NewWithT(t), t.TempDir()
+	g.Expect(im.Write(folder)).To(Succeed())
+	var all strings.Builder
+	g.Expect(filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var content []byte
+			content, err = os.ReadFile(path)
+			all.Write(content)
+		}
+		return err
+	})).To(Succeed())
+	scenarios, err := scenario.Load([]string{folder}, scenario.Options{})
+	g.Expect(err).To(Succeed())
+	g.Expect(strings.ToLower(all.String())).NotTo(ContainSubstring("private"))
+	return all.String(), scenarios
+}
+
+func TestImportOfARunningCluster(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	live, err := scenario.Load([]string{"testdata/live.scenario.yaml"}, scenario.Options{})
+	g.Expect(err).To(Succeed())
+	runner, err := harness.NewRunner(harness.Options{Thorough: true})
+	g.Expect(err).To(Succeed())
+	defer func() { g.Expect(runner.Close()).To(Succeed()) }()
+	run, err := runner.Run(ctx, live, harness.RunOptions{})
+	g.Expect(err).To(Succeed())
+	g.Expect(run.ExitCode()).To(BeZero(), "%+v", run.Scenarios[0].Problem)
+	env := runner.Kept()
+	defer func() { g.Expect(env.Close()).To(Succeed()) }()
+	config, err := env.RESTConfig(clusters.ControlPlane)
+	g.Expect(err).To(Succeed())
+	var requests []*http.Request
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return recorder{next, &requests} })
+
+	im, err := Read(ctx, config, Options{Name: "copy"})
+	g.Expect(err).To(Succeed())
+	for _, request := range requests {
+		g.Expect(request.Method).To(Equal(http.MethodGet))
+		g.Expect(request.URL.String()).To(And(Or(HavePrefix(config.Host+"/version"), ContainSubstring("limit=")), Not(MatchRegexp("secrets|configmaps|watch"))))
+	}
+	g.Expect(im.Replay(ctx, harness.Options{})).To(Succeed())
+	text, copies := written(t, im)
+	g.Expect(text).NotTo(ContainSubstring(config.Host))
+	g.Expect(im.Gaps).NotTo(ContainElement(ContainSubstring("trial run")))
+	g.Expect(im.Summary()).To(HavePrefix("nodes: 8 (groups: 5), workloads: 9, policies: 3"))
+	g.Expect(im.renamed).To(ConsistOf("node-b-1 to node-b-2: ip-10-0-0-5, ip-10-0-0-7"))
+	var recorded []string
+	for _, e := range im.expectations {
+		recorded = append(recorded, textOf(e))
+	}
+	g.Expect(recorded).To(ConsistOf(
+		`{"pods":"daemonset/agent","running":7}`,
+		`{"pods":"shop/deployment/web","running":3,"pending":1,"eligible":"disk in (ssd)"}`,
+		`{"pods":"pod/pinned","running":1,"eligible":["ip-10-0-0-9"]}`,
+		`{"pods":"pod/huge","running":0,"pending":1,"because":["cordoned","taint"]}`,
+		`{"pods":"pod/anywhere","running":1,"eligible":["a-1","a-2","a-3","ip-10-0-0-9","node-b-1","node-b-2"]}`,
+	))
+	twice, err := runner.Run(ctx, copies, harness.RunOptions{Repeat: 2})
+	g.Expect(err).To(Succeed())
+	for _, outcome := range twice.Scenarios {
+		g.Expect(outcome.Status).To(Equal(result.Passed), "%s", reports.Failures(outcome))
+	}
+	g.Expect(twice.Counts()).To(Equal(result.Counts{Passed: 2}))
+	g.Expect(diff.Compare(twice.Scenarios[:1], twice.Scenarios[1:])).To(And(HaveField("Compared", 1), HaveField("Changes", BeEmpty())))
+
+	part, err := Read(ctx, config, Options{Name: "copy", Namespaces: []string{"shop"}})
+	g.Expect(err).To(Succeed())
+	g.Expect(part.workloads).To(HaveLen(2))
+	_, err = Read(ctx, config, Options{Namespaces: []string{"shpo"}})
+	g.Expect(err).To(MatchError(ErrNoNamespace))
+}
+
+// serve lists one item a page. A resource whose only item is a number is refused with that code.
+func serve(t *testing.T, items map[string][]string) *rest.Config {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		list, at, code := items[path.Base(r.URL.Path)], len(r.URL.Query().Get("continue")), http.StatusNotFound
+		if len(list) == 0 || strings.Contains(r.URL.Path, "/proxy/") {
+			w.WriteHeader(code)
+			return
+		}
+		if _, err := fmt.Sscan(list[0], &code); err == nil {
+			w.WriteHeader(code)
+			return
+		}
+		more := strings.Repeat("x", (at+1)%len(list))
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"apiVersion":"v1","kind":"List","metadata":{"continue":%q},"items":[%s]}`, more, list[at])
+	}))
+	t.Cleanup(server.Close)
+	return &rest.Config{Host: server.URL}
+}
+
+func object(apiVersion, kind, name, fields string) string {
+	return fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"metadata":{"name":%q},%s}`, apiVersion, kind, name, fields)
+}
+
+func TestPagesRefusalsAndKyvernoRules(t *testing.T) {
+	g := NewWithT(t)
+	items := map[string][]string{
+		"deployments": {"403"},
+		"clusterpolicies": {object("kyverno.io/v1", "ClusterPolicy", "mixed", `"spec":{"rules":[
+			{"name":"plain","validate":{"message":"https://private.example.com","pattern":{"metadata":{"labels":{"team":"?*"}}}}},
+			{"name":"calls","context":[{"name":"x","apiCall":{"service":{"url":"https://private.example.com"}}}]},
+			{"name":"injects","mutate":{"patchStrategicMerge":{"spec":{"containers":[{"env":[{"value":"PRIVATE"}]}]}}}},
+			{"name":"makes","generate":{"kind":"Secret","data":{"stringData":{"key":"PRIVATE"}}}}]}`)},
+	}
+	for i := range 9 {
+		labels := fmt.Sprintf(`{"kubernetes.io/hostname":"n%d","instance":"private-%[1]d"}`, i)
+		items["nodes"] = append(items["nodes"], fmt.Sprintf(`{"apiVersion":"v1","kind":"Node","metadata":{"name":"n%d","labels":%s}}`, i, labels))
+	}
+	im, err := Read(t.Context(), serve(t, items), Options{Name: "copy"})
+	g.Expect(err).To(Succeed())
+	text, _ := written(t, im)
+	g.Expect(text).To(And(ContainSubstring("count: 9"), ContainSubstring("name: plain"), ContainSubstring("kyverno: {}")))
+	g.Expect(im.Gaps).To(ContainElements("could not read deployments.apps: forbidden", HavePrefix("rule calls"), HavePrefix("rule injects"), HavePrefix("rule makes")))
+
+	folder := t.TempDir()
+	g.Expect(os.WriteFile(filepath.Join(folder, topologyFile), []byte("mine"), 0o600)).To(Succeed())
+	g.Expect(CheckFolder(folder)).To(MatchError(fs.ErrExist))
+	g.Expect(im.Write(folder)).To(MatchError(fs.ErrExist))
+	g.Expect(os.ReadFile(filepath.Join(folder, topologyFile))).To(BeEquivalentTo("mine"))
+	g.Expect(filepath.Join(folder, ScenarioFile)).NotTo(BeAnExistingFile())
+
+	for resource, code := range map[string]string{"pods": "500", "nodes": "403"} {
+		_, err = Read(t.Context(), serve(t, map[string][]string{resource: {code}}), Options{})
+		g.Expect(err).To(MatchError(ContainSubstring(resource)))
+	}
+}
+
+func TestKarmadaControlPlane(t *testing.T) {
+	g := NewWithT(t)
+	im, err := Read(t.Context(), serve(t, map[string][]string{
+		"clusters": {object("cluster.karmada.io/v1alpha1", "Cluster", "east", `
+			"spec":{"region":"eu","apiEndpoint":"https://private.example.com","secretRef":{"name":"private"}},
+			"status":{"nodeSummary":{"readyNum":2},"resourceSummary":{"allocatable":{"cpu":"7","memory":"8Gi"}}}`)},
+		"clusteroverridepolicies": {object("policy.karmada.io/v1alpha1", "ClusterOverridePolicy", "tune", `"spec":{"overrideRules":[{"overriders":{
+			"argsOverrider":[{"value":["PRIVATE"]}],
+			"plaintext":[{"path":"/spec/replicas","value":7},{"path":"/spec/template/spec/containers/0/env/0/value","value":"PRIVATE"}]}}]}`)},
+	}), Options{Name: "copy"})
+	g.Expect(err).To(Succeed())
+	text, copies := written(t, im)
+	g.Expect(text).To(ContainSubstring("/spec/replicas"))
+	g.Expect(copies[0].Topology.Members).To(Equal([]clusters.Member{{
+		Name: "east", Region: "eu", Nodes: []clusters.NodeGroup{{Name: "node", Count: new(2), Capacity: map[string]string{"cpu": "3500m", "memory": "4Gi"}}},
+	}}))
+}

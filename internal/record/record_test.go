@@ -1,0 +1,152 @@
+package record_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/judge"
+	"github.com/landfall/landfall/internal/record"
+)
+
+var abc = []string{"a", "b", "c"}
+
+func pod(name string) result.ObjectID {
+	return result.ObjectID{Kind: "Pod", Namespace: "default", Name: name}
+}
+
+func placed(name, node string, order int, eligible []string, tied ...string) result.Pod {
+	return result.Pod{
+		Namespace: "default", Name: name, State: result.Running, Node: node,
+		Placement: &result.Placement{Order: order, Route: result.Scheduled, Eligible: eligible, Tied: tied},
+	}
+}
+
+func barred(p result.Pod, cause result.Cause, nodes ...string) result.Pod {
+	p.Causes, p.RuledOut = append(p.Causes, cause), append(p.RuledOut, result.Exclusion{Cause: cause, Nodes: nodes})
+	return p
+}
+
+func waiting(name string) result.Pod {
+	return result.Pod{Namespace: "default", Name: name, State: result.Pending}
+}
+
+func withPods(pods ...result.Pod) *result.Observation {
+	return &result.Observation{Clusters: []result.Cluster{{Nodes: []result.Node{{Name: "a"}, {Name: "b"}, {Name: "c"}}, Pods: pods}}}
+}
+
+func withRequests(requests ...result.Request) *result.Observation {
+	seen := withPods()
+	seen.Requests = requests
+	return seen
+}
+
+func withSplits(splits ...map[string]int) *result.Observation {
+	var all [][]result.Copy
+	for _, split := range splits {
+		var copies []result.Copy
+		for _, member := range abc {
+			if n, ok := split[member]; ok {
+				copies = append(copies, result.Copy{Cluster: member, Replicas: &n})
+			}
+		}
+		all = append(all, copies)
+	}
+	return &result.Observation{
+		Clusters:     []result.Cluster{{}, {Name: "a"}, {Name: "b"}, {Name: "c"}},
+		Propagations: []result.Propagation{{Object: pod("web"), Policy: &result.ObjectID{Name: "p"}, Copies: all[0], Alternatives: all[1:]}},
+	}
+}
+
+func oneLine(expectations []scenario.Expectation) string {
+	return strings.Join(strings.Fields(written(expectations)), " ")
+}
+
+var denied = result.Request{Object: pod("web"), Verdict: result.Denied, Denials: []result.Denial{{Policy: "p", Rule: "autogen-r", Message: "no (hidden) here"}}}
+
+func TestStep(t *testing.T) {
+	for name, c := range map[string]struct {
+		seen *result.Observation
+		want string
+	}{
+		"a clear winner": {withPods(placed("web", "a", 1, abc)), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
+		"a tie widens":   {withPods(placed("web", "a", 1, abc, "b")), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
+		"another's tie decides the scores": {
+			withPods(placed("x", "a", 1, abc, "b", "c"), barred(placed("web", "b", 2, []string{"a", "b"}), result.CauseTaint, "c")),
+			"- pods: pod/x running: 1 eligible: [a, b, c] - pods: pod/web running: 1 nodes: [a, b]",
+		},
+		"another's tie takes the room": {
+			withPods(placed("x", "a", 1, abc, "b", "c"), barred(barred(waiting("web"), result.CauseTaint, "b", "c"), result.CauseResources, "a")),
+			"- pods: pod/x running: 1 eligible: [a, b, c]",
+		},
+		"pending":       {withPods(barred(waiting("web"), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		"denied":        {withRequests(denied), "- admission: pod/web verdict: denied policy: p rule: r"},
+		"a clear split": {withSplits(map[string]int{"a": 2, "b": 1}), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
+		"an odd replica": {
+			withSplits(map[string]int{"a": 2, "b": 1}, map[string]int{"a": 1, "b": 2}),
+			"- propagation: pod/web clusters: [a, b] replicas: {a: {min: 1, max: 2}, b: {min: 1, max: 2}} policy: p",
+		},
+		"either member": {
+			withSplits(map[string]int{"a": 1}, map[string]int{"b": 1}),
+			"- propagation: pod/web notClusters: [c] spread: {by: cluster, domains: 1} replicas: {a: {min: 0, max: 1}, b: {min: 0, max: 1}} policy: p",
+		},
+	} {
+		if diff := cmp.Diff(c.want, oneLine(record.Step(scenario.Step{}, c.seen))); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestScenario(t *testing.T) {
+	policy := result.Request{Object: result.ObjectID{Group: "kyverno.io", Kind: "ClusterPolicy", Name: "p"}, Verdict: result.Admitted}
+	admitted := result.Request{Object: pod("web"), Verdict: result.Admitted}
+	malformed := policy
+	malformed.Verdict = result.Denied
+	running := withPods(placed("web", "a", 1, abc, "b"))
+	// An empty want is a refusal to update.
+	for _, c := range []struct {
+		expect string
+		seen   *result.Observation
+		want   string
+	}{
+		{"{pods: pod/web, running: {max: 2}}", running, "- pods: pod/web running: {max: 2}"},
+		{"{pods: pod/web, running: 0, because: taint}", running, "- pods: pod/web running: 1"},
+		{"{pods: pod/web, nodes: [a]}", running, "- pods: pod/web nodes: [a, b]"},
+		{"{pods: pod/web, perNode: {c: 1}}", running, "- pods: pod/web nodes: [a, b]"},
+		{"{pods: pod/web, where: [{nodes: [a, b], count: 2}, {nodes: [b], count: 1}]}", running, "- pods: pod/web where: [{nodes: [a, b], count: 1}]"},
+		{"{pods: pod/web, nodes: [a]}", withPods(barred(waiting("web"), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		{"{pods: pod/wbe}", running, ""},
+		{"{pods: pod/web, running: 2, apartFrom: {pods: pod/cahce, by: kubernetes.io/os}}", running, ""},
+		{"{admission: pod/web, verdict: denied, policy: p, message: x}", withRequests(policy, admitted), "- admission: pod/web verdict: admitted"},
+		{"{admission: pod/web, verdict: denied, message: x}", withRequests(denied), "- admission: pod/web verdict: denied message: no"},
+		{"{admission: pod/web, verdict: denied, policy: q}", withRequests(policy, admitted), ""},
+		{"{admission: pod/web, verdict: denied}", withRequests(result.Request{Object: pod("web"), Verdict: result.Invalid}), ""},
+		{"{admission: pod/web, verdict: admitted}", withRequests(malformed, admitted), ""},
+		{"{admission: pod/wbe, verdict: admitted}", withRequests(admitted), ""},
+	} {
+		s := parse(t, fmt.Sprintf("%ssteps: [{cordon: a, expect: [%s]}]", head, c.expect))
+		checks, err := judge.Step(judge.Input{
+			Step: &s.Steps[0], Observation: c.seen,
+			Resolve: func(_ string, ref scenario.Ref) (result.ObjectID, error) { return pod(ref.Name), nil },
+			Existed: func(string, result.ObjectID) bool { return false },
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		outcome, got := result.Scenario{Steps: []result.Step{{Checks: checks, Observation: c.seen}}}, ""
+		if updated, err := record.Scenario(s, outcome); err == nil {
+			got = oneLine(updated.Steps[0].Expect)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.expect, got, c.want)
+		}
+		outcome.Problem = &result.Problem{Message: "etcd died"}
+		if _, err := record.Scenario(s, outcome); err == nil {
+			t.Errorf("%s: recorded from a run with no verdict", c.expect)
+		}
+	}
+}
