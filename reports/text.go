@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/mattn/go-runewidth"
 )
 
 // cellWidth is where the cells of a text table wrap, but for the last of each row.
@@ -69,7 +69,7 @@ func (t *text) block(indent string, b *block) {
 func (t *text) facts(indent string, facts []fact) {
 	widest := 0
 	for _, f := range facts {
-		widest = max(widest, columns(visible(f.Label)))
+		widest = max(widest, runewidth.StringWidth(visible(f.Label)))
 	}
 	for _, f := range facts {
 		label := visible(f.Label) + ":"
@@ -91,7 +91,7 @@ func (t *text) table(indent string, tb *table) {
 				cellLines = wrap(cellLines)
 			}
 			for _, line := range cellLines {
-				widths[c] = max(widths[c], min(columns(line), 2*cellWidth))
+				widths[c] = max(widths[c], min(runewidth.StringWidth(line), 2*cellWidth))
 			}
 			lines[r] = append(lines[r], cellLines)
 		}
@@ -123,7 +123,7 @@ func wrap(lines []string) []string {
 		words := strings.Split(line, " ")
 		current := words[0]
 		for _, word := range words[1:] {
-			if columns(current)+1+columns(word) > cellWidth {
+			if runewidth.StringWidth(current)+1+runewidth.StringWidth(word) > cellWidth {
 				out = append(out, current)
 				current = word
 			} else {
@@ -135,37 +135,7 @@ func wrap(lines []string) []string {
 	return out
 }
 
-func padding(s string, to int) string { return strings.Repeat(" ", max(0, to-columns(s))) }
-
-// columns is the width of s on a terminal.
-func columns(s string) int {
-	n := 0
-	for _, r := range s {
-		n += runeColumns(r)
-	}
-	return n
-}
-
-func runeColumns(r rune) int {
-	switch kind := width.LookupRune(r).Kind(); {
-	case unicode.Is(unicode.Mn, r):
-		return 0
-	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-		return 2
-	}
-	return 1
-}
+func padding(s string, to int) string { return strings.Repeat(" ", max(0, to-runewidth.StringWidth(s))) }
 
 // clip cuts s to at most limit columns.
-func clip(s string, limit int) string {
-	if columns(s) <= limit {
-		return s
-	}
-	n := 0
-	for i, r := range s {
-		if n += runeColumns(r); n > limit-3 {
-			return s[:i] + "..."
-		}
-	}
-	return s
-}
+func clip(s string, limit int) string { return runewidth.Truncate(s, limit, "...") }
