@@ -38,7 +38,7 @@ func Annotations(w io.Writer, run *result.Run) error {
 			}
 		}
 		if e.Problem != nil {
-			add(levelOf(e.Status), cmp.Or(e.Problem.Source, e.Source), e.title(inMatrix)+": "+outcomeOf(e.Status).Word, plainText(problem(e.Scenario)...))
+			add(levelOf(e.Status), cmp.Or(e.Problem.Source, e.Source), e.title(inMatrix)+": "+styleOf(e.Status).Word, plainText(problem(e.Scenario)...))
 		}
 	}
 	if run.Interrupted {
@@ -71,7 +71,7 @@ func Annotations(w io.Writer, run *result.Run) error {
 			add("warning", result.Position{File: file}, "Unused fixture", "no scenario uses this file")
 		}
 	}
-	for _, r := range runRemarks(run) {
+	for _, r := range runNotes(run) {
 		level := "warning"
 		if r.kind == "note" {
 			level = "notice"

@@ -47,7 +47,7 @@ func problem(s *result.Scenario) []block {
 	if s.Problem == nil {
 		return nil
 	}
-	b := block{Source: s.Problem.Source, Title: s.Problem.Message, Tone: outcomeOf(s.Status).Tone}
+	b := block{Source: s.Problem.Source, Title: s.Problem.Message, Tone: styleOf(s.Status).Tone}
 	b.fact("component", s.Problem.Component, plain)
 	if len(s.Problem.Log) > 0 {
 		b.Children = []block{{Title: "Its last log lines", Log: s.Problem.Log}}
@@ -153,19 +153,19 @@ func headline(s *result.Scenario) (result.Position, string) {
 	return cmp.Or(at, s.Source), clip(visible(strings.Join(strings.Fields(text), " ")), 200)
 }
 
-// remark is something that changes no verdict, but that every report shows.
-type remark struct {
+// note is something that changes no verdict, but that every report shows.
+type note struct {
 	kind    string
 	source  result.Position
 	message string
 }
 
-func remarksOf(s *result.Scenario) []remark {
-	all := each(s.Notes, noteRemark)
+func notesOf(s *result.Scenario) []note {
+	all := each(s.Notes, plainNote)
 	for _, step := range s.Steps {
 		for _, check := range step.Checks {
 			if check.Skipped != "" {
-				all = append(all, remark{"skipped", check.Source, check.Subject + ": " + check.Skipped})
+				all = append(all, note{"skipped", check.Source, check.Subject + ": " + check.Skipped})
 			}
 		}
 		if step.Observation == nil {
@@ -177,7 +177,7 @@ func remarksOf(s *result.Scenario) []remark {
 				if !slices.ContainsFunc(s.Notes, func(n result.Note) bool {
 					return n.Source == request.Source && strings.Contains(n.Message, warning)
 				}) {
-					all = append(all, remark{"warning", request.Source, request.Object.String() + ": " + warning})
+					all = append(all, note{"warning", request.Source, request.Object.String() + ": " + warning})
 				}
 			}
 		}
@@ -185,8 +185,8 @@ func remarksOf(s *result.Scenario) []remark {
 	return distinct(all)
 }
 
-func noteRemark(n result.Note) remark { return remark{"note", n.Source, n.Message} }
+func plainNote(n result.Note) note { return note{"note", n.Source, n.Message} }
 
-func (r remark) block() block {
+func (r note) block() block {
 	return block{Source: r.source, Title: r.kind + ": " + r.message, Tone: warnIf(r.kind != "note")}
 }

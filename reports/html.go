@@ -47,7 +47,7 @@ type page struct {
 }
 
 type filter struct {
-	outcome
+	statusStyle
 	Count int
 }
 
@@ -59,10 +59,10 @@ type panel struct {
 }
 
 type scenarioView struct {
-	outcome
+	statusStyle
 	ID, Title, Headline, Description, About, Time string
 	Open                                          bool
-	Problem, Remarks, Radius                      []block
+	Problem, Notes, Radius                        []block
 	Steps                                         []stepView
 }
 
@@ -89,7 +89,7 @@ func writeHTML(w io.Writer, run *result.Run) error {
 			{Title: "Changes", Blocks: diffBlocks(run.Diff, changedWorkload.sideBySide)},
 			{Title: "Coverage", Meter: run.Coverage, Blocks: coverageGaps(run.Coverage), Folded: coverageDetail(run.Coverage)},
 			{Title: "Versions", Blocks: versions},
-			{Title: "Notes", Blocks: each(runRemarks(run), remark.block)},
+			{Title: "Notes", Blocks: each(runNotes(run), note.block)},
 		}, func(p panel) bool { return len(p.Blocks) > 0 || p.Meter != nil }),
 		// The page can fetch nothing, and run no script but its own.
 		Policy: "default-src 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
@@ -97,8 +97,8 @@ func writeHTML(w io.Writer, run *result.Run) error {
 		Script: template.JS(pageScript),
 	}
 	all := entries(run)
-	for _, g := range groupBy(all, func(e entry) outcome { return outcomeOf(e.Status) }) {
-		f := filter{outcome: g.key}
+	for _, g := range groupBy(all, func(e entry) statusStyle { return styleOf(e.Status) }) {
+		f := filter{statusStyle: g.key}
 		for _, e := range g.items {
 			f.Count += e.times
 		}
@@ -120,9 +120,9 @@ func writeHTML(w io.Writer, run *result.Run) error {
 func viewOf(e entry, inMatrix bool) scenarioView {
 	_, why := headline(e.Scenario)
 	view := scenarioView{
-		outcome: outcomeOf(e.Status), Title: e.title(inMatrix), Headline: why, Description: e.Description,
+		statusStyle: styleOf(e.Status), Title: e.title(inMatrix), Headline: why, Description: e.Description,
 		About: join(" · ", e.Source.String(), platformName(e.Platform), pairs(e.Labels)), Time: elapsed(e.Duration),
-		Problem: problem(e.Scenario), Remarks: each(remarksOf(e.Scenario), remark.block), Radius: blastRadius(e.Scenario),
+		Problem: problem(e.Scenario), Notes: each(notesOf(e.Scenario), note.block), Radius: blastRadius(e.Scenario),
 	}
 	failed := slices.ContainsFunc(e.Steps, result.Step.Failed)
 	for i, step := range e.Steps {

@@ -26,7 +26,7 @@ func failuresComeFirst(b *browser) {
 	b.open(mixedRun())
 	b.expect(scenarioNames, everyScenario)
 	b.expect(`seen("#scenario-1 .zone > p")`, "zone-a · 2 nodes,zone-b · 2 nodes,zone-c · 2 nodes")
-	b.expect(`seen("#scenario-1 .stalled .title")`, "1 Pod Pending (deployment/web)")
+	b.expect(`seen("#scenario-1 .not-running .title")`, "1 Pod Pending (deployment/web)")
 	b.expect(`seen("#scenario-3 .routes li:first-child .ends .stop")`, "east: 2 running,west: 1 Pending")
 	b.screenshot("failures")
 }

@@ -73,7 +73,7 @@ func writeJUnit(w io.Writer, run *result.Run) error {
 		add("landfall"+wrapped(" (", g.key, ")"), each(g.items, scenarioCase))
 	}
 	if d := run.Diff; d != nil {
-		add("landfall diff", diffCases(d), append([]block{sides(d)}, each(each(d.Notes, noteRemark), remark.block)...)...)
+		add("landfall diff", diffCases(d), append([]block{sides(d)}, each(each(d.Notes, plainNote), note.block)...)...)
 	}
 	if run.Coverage != nil {
 		add("landfall coverage", []junitCase{coverageCase(run.Coverage)})
@@ -130,7 +130,7 @@ func scenarioCase(s *result.Scenario) junitCase {
 	if s.Repeat > 0 {
 		c.Classname = fmt.Sprintf("run %d", s.Repeat)
 	}
-	c.Output += plainText(each(remarksOf(s), remark.block)...)
+	c.Output += plainText(each(notesOf(s), note.block)...)
 	return c
 }
 

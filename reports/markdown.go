@@ -38,7 +38,7 @@ func markdownSections(run *result.Run) []section {
 	skipped := &table{Head: []string{"Scenario", "Why"}}
 	passed := &table{Head: []string{"Scenario", "Time"}}
 	for _, e := range entries(run) {
-		title, o := e.title(inMatrix), outcomeOf(e.Status)
+		title, o := e.title(inMatrix), styleOf(e.Status)
 		at, why := headline(e.Scenario)
 		switch e.Status {
 		case result.Passed:
@@ -58,7 +58,7 @@ func markdownSections(run *result.Run) []section {
 		index.Rows = nil
 	}
 	notes := &table{Head: []string{"Kind", "Where", "Message"}}
-	for _, r := range runRemarks(run) {
+	for _, r := range runNotes(run) {
 		notes.add(cell{Text: r.kind}, cell{Text: r.source.String()}, cell{Text: r.message})
 	}
 	return only([]section{

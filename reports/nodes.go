@@ -30,15 +30,15 @@ var (
 
 // nodeRow is a node's cells: what it is like, then what became of the Pods there.
 type nodeRow struct {
-	name            string
-	rank            rank
-	traits, outcome []cell
+	name               string
+	rank               rank
+	traits, scheduling []cell
 }
 
 // nodeTable shows how every node of a cluster fared for some of its Pods.
 func nodeTable(cluster *result.Cluster, pods []*result.Pod, labelKeys []string, limit extent) *table {
 	keys := keysThatMatter(pods, labelKeys)
-	fared := standingsOf(cluster.Nodes, pods)
+	fits := fitsOf(cluster.Nodes, pods)
 	others := neighbours(cluster, pods)
 	short := shortOf(pods, result.CauseResources)
 	held := map[string]int{}
@@ -46,8 +46,8 @@ func nodeTable(cluster *result.Cluster, pods []*result.Pod, labelKeys []string, 
 		held[pod.Node]++
 	}
 	rows := each(cluster.Nodes, func(node result.Node) nodeRow {
-		placed, waiting := fared.forPlaced(node.Name), fared.forWaiting(node.Name)
-		row := nodeRow{name: node.Name, rank: min(placed.rank, waiting.rank)}
+		placed, pending := fits.forPlaced(node.Name), fits.forPending(node.Name)
+		row := nodeRow{name: node.Name, rank: min(placed.rank, pending.rank)}
 		for _, key := range keys {
 			value, found := node.Labels[key]
 			if found {
@@ -60,7 +60,7 @@ func nodeTable(cluster *result.Cluster, pods []*result.Pod, labelKeys []string, 
 			allocatable = pairs(node.Allocatable)
 		}
 		row.traits = append(row.traits, cell{Text: taintsOf(node)}, cell{Text: allocatable}, cell{Text: podsByWorkload(others[node.Name])})
-		row.outcome = []cell{{Text: strconv.Itoa(held[node.Name])}, placed.cell(), waiting.cell()}
+		row.scheduling = []cell{{Text: strconv.Itoa(held[node.Name])}, placed.cell(), pending.cell()}
 		return row
 	})
 	slices.SortFunc(rows, func(a, b nodeRow) int {
@@ -70,14 +70,14 @@ func nodeTable(cluster *result.Cluster, pods []*result.Pod, labelKeys []string, 
 	return fold(head, rows, limit).compact()
 }
 
-// fold gives like nodes one row. If that leaves too many, nodes with one outcome count as like.
+// fold gives like nodes one row. If that leaves too many, nodes that fit alike count as like.
 func fold(head []string, rows []nodeRow, limit extent) *table {
-	groups := groupBy(rows, func(row nodeRow) string { return fmt.Sprintf("%q%q", row.traits, row.outcome) })
+	groups := groupBy(rows, func(row nodeRow) string { return fmt.Sprintf("%q%q", row.traits, row.scheduling) })
 	if len(groups) > limit.rows {
-		groups = groupBy(rows, func(row nodeRow) string { return fmt.Sprintf("%q", row.outcome) })
+		groups = groupBy(rows, func(row nodeRow) string { return fmt.Sprintf("%q", row.scheduling) })
 	}
 	if len(groups) > limit.rows {
-		// Half of the rows go to the nearest nodes, and half to the commonest outcomes.
+		// Half of the rows go to the nearest nodes, and half to the commonest fits.
 		slices.SortStableFunc(groups[limit.rows/2:], func(a, b group[string, nodeRow]) int { return cmp.Compare(len(b.items), len(a.items)) })
 	}
 	t := &table{Head: head}
@@ -90,11 +90,11 @@ func fold(head []string, rows []nodeRow, limit extent) *table {
 			}
 			cells = append(cells, trait)
 		}
-		outcome := slices.Clone(g.items[0].outcome)
-		if len(g.items) > 1 && outcome[0].Text != "0" {
-			outcome[0].Text += " each"
+		scheduling := slices.Clone(g.items[0].scheduling)
+		if len(g.items) > 1 && scheduling[0].Text != "0" {
+			scheduling[0].Text += " each"
 		}
-		t.add(append(cells, outcome...)...)
+		t.add(append(cells, scheduling...)...)
 		left -= len(g.items)
 	}
 	if left > 0 {

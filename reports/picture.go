@@ -46,7 +46,7 @@ type clusterPicture struct {
 	Name, About, Taints string
 	Down                bool
 	Zones               []zonePicture
-	Stalled             []block
+	NotRunning          []block
 }
 
 type zonePicture struct {
@@ -62,7 +62,7 @@ type tile struct {
 	Labels string
 	Taints string
 	Pods   []chip
-	// Verdicts has, for each lens, the node's standing for placed Pods and for Pending ones.
+	// Verdicts has, for each lens, the node's fit for placed Pods and for Pending ones.
 	Verdicts [][]cell
 
 	rank rank
@@ -85,11 +85,11 @@ func pictureOf(step result.Step) *picture {
 		Routes: routes(o),
 	}
 	for _, cluster := range pointers(o.Clusters) {
-		c := clusterPicture{Name: cluster.Name, Zones: zones(cluster, lenses, labelKeys, hue), Stalled: stalledPods(podsOf(cluster), brief)}
+		c := clusterPicture{Name: cluster.Name, Zones: zones(cluster, lenses, labelKeys, hue), NotRunning: podsNotRunning(podsOf(cluster), brief)}
 		if m := cluster.Member; m != nil {
 			c.About, c.Taints, c.Down = join(" · ", location(m), pairs(m.Labels)), strings.Join(m.Taints, ", "), !m.Ready
 		}
-		if c.Name != "" || len(c.Zones)+len(c.Stalled) > 0 {
+		if c.Name != "" || len(c.Zones)+len(c.NotRunning) > 0 {
 			p.Clusters = append(p.Clusters, c)
 		}
 	}
@@ -119,7 +119,7 @@ func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []stri
 			id := workloadOf(pod)
 			workloads = append(workloads, id)
 			interest[id] = max(interest[id], podInterest[result.PodID{Cluster: cluster.Name, Namespace: pod.Namespace, Name: pod.Name}])
-			if stalled(pod) {
+			if notRunning(pod) {
 				interest[id] = max(interest[id], stuck)
 			}
 		}
@@ -131,9 +131,9 @@ func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []stri
 
 func routes(o *result.Observation) []route {
 	var all []route
-	captured := map[result.ObjectID]bool{}
-	for _, c := range captures(o) {
-		captured[c.Object] = true
+	claimed := map[result.ObjectID]bool{}
+	for _, c := range claimsOf(o) {
+		claimed[c.Object] = true
 		r := route{Policy: c.policy.String(), Also: refs(c.AlsoMatched), How: c.how(), Message: c.Message, Object: c.name()}
 		for _, held := range c.Copies {
 			var pods []*result.Pod
@@ -142,13 +142,13 @@ func routes(o *result.Observation) []route {
 			}
 			r.Members = append(r.Members, cell{
 				join(": ", held.Cluster, cmp.Or(podStates(pods), share(c.Copies, held.Cluster))),
-				cmp.Or(warnIf(slices.ContainsFunc(pods, stalled)), good),
+				cmp.Or(warnIf(slices.ContainsFunc(pods, notRunning)), good),
 			})
 		}
 		all = append(all, r)
 	}
 	for _, p := range o.Propagations {
-		if !captured[p.Object] && slices.Contains(workloadKinds, p.Object.Kind) {
+		if !claimed[p.Object] && slices.Contains(workloadKinds, p.Object.Kind) {
 			all = append(all, route{Object: cell{Text: p.Object.String()}, Message: p.Message})
 		}
 	}
@@ -157,10 +157,10 @@ func routes(o *result.Observation) []route {
 
 func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string, hue map[result.ObjectID]int) []zonePicture {
 	var seen []*result.Pod
-	fared := each(lenses, func(id result.ObjectID) standings {
+	fits := each(lenses, func(id result.ObjectID) nodeFits {
 		pods := only(podsOf(cluster), func(pod *result.Pod) bool { return workloadOf(pod) == id })
 		seen = append(seen, pods...)
-		return standingsOf(cluster.Nodes, pods)
+		return fitsOf(cluster.Nodes, pods)
 	})
 	keys := only(keysThatMatter(seen, labelKeys), func(key string) bool { return key != zoneLabel })
 	held := map[string][]*result.Pod{}
@@ -181,14 +181,14 @@ func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string
 		for _, g := range groupBy(held[node.Name], workloadOf) {
 			t.Pods = append(t.Pods, chip{g.key.Name, len(g.items), hue[g.key]})
 		}
-		for i, s := range fared {
-			placed, waiting := s.forPlaced(node.Name), s.forWaiting(node.Name)
+		for i, s := range fits {
+			placed, pending := s.forPlaced(node.Name), s.forPending(node.Name)
 			if i == 0 {
-				t.rank = min(placed.rank, waiting.rank)
+				t.rank = min(placed.rank, pending.rank)
 			}
-			verdicts := []cell{placed.cell(), waiting.cell()}
-			if placed.text != "" && placed.text != waiting.text {
-				verdicts[1] = cell{wrapped("for the Pending: ", waiting.text, ""), bad}
+			verdicts := []cell{placed.cell(), pending.cell()}
+			if placed.text != "" && placed.text != pending.text {
+				verdicts[1] = cell{wrapped("for the Pending: ", pending.text, ""), bad}
 			}
 			t.Verdicts = append(t.Verdicts, distinct(only(verdicts, func(c cell) bool { return c.Text != "" })))
 		}

@@ -68,18 +68,18 @@ func podStates(pods []*result.Pod) string {
 	return join(", ", parts...)
 }
 
-func stalled(pod *result.Pod) bool {
+func notRunning(pod *result.Pod) bool {
 	return pod.State != result.Running && pod.State != result.Finished
 }
 
-// stalledPods explains the Pods that do not run, those with one story together.
-func stalledPods(pods []*result.Pod, limit extent) []block {
-	type story struct {
+// podsNotRunning explains the Pods that do not run, those with one symptom together.
+func podsNotRunning(pods []*result.Pod, limit extent) []block {
+	type symptom struct {
 		workload result.ObjectID
 		state    result.PodState
 		message  string
 	}
-	groups := groupBy(only(pods, stalled), func(pod *result.Pod) story { return story{workloadOf(pod), pod.State, pod.Message} })
+	groups := groupBy(only(pods, notRunning), func(pod *result.Pod) symptom { return symptom{workloadOf(pod), pod.State, pod.Message} })
 	var blocks []block
 	for i, g := range groups {
 		if i == limit.rows {
@@ -132,7 +132,7 @@ func placement(cluster *result.Cluster, workload result.ObjectID, pods []*result
 	if len(pods) > 0 {
 		b.Table = nodeTable(cluster, pods, labelKeys, limit)
 	}
-	b.Children = stalledPods(pods, limit)
+	b.Children = podsNotRunning(pods, limit)
 	return b
 }
 

@@ -38,7 +38,7 @@ func propagation(o *result.Observation, p result.Propagation) block {
 		scheduled, holds := share(p.Scheduled, cluster.Name), share(p.Copies, cluster.Name)
 		pods := ownedBy(podsOf(cluster), p.Object)
 		t.add(name, cell{Text: location(member)}, cell{Text: pairs(member.Labels)}, cell{Text: strings.Join(member.Taints, ", ")},
-			cell{Text: scheduled}, cell{holds, warnIf(holds != scheduled)}, cell{podStates(pods), warnIf(slices.ContainsFunc(pods, stalled))})
+			cell{Text: scheduled}, cell{holds, warnIf(holds != scheduled)}, cell{podStates(pods), warnIf(slices.ContainsFunc(pods, notRunning))})
 	}
 	b.Table = t.compact()
 	return b
@@ -76,13 +76,13 @@ func destinations(copies []result.Copy) string {
 	}), ", "), "nowhere")
 }
 
-// capture is an object that a policy moved, by claiming it or a workload that needs it.
-type capture struct {
+// claim is an object that a policy moved, by claiming it or a workload that needs it.
+type claim struct {
 	policy result.ObjectID
 	result.Propagation
 }
 
-func captures(o *result.Observation) []capture {
+func claimsOf(o *result.Observation) []claim {
 	if o == nil {
 		return nil
 	}
@@ -90,7 +90,7 @@ func captures(o *result.Observation) []capture {
 	for _, p := range o.Propagations {
 		claims[p.Object] = p.Policy
 	}
-	var all []capture
+	var all []claim
 	for _, p := range o.Propagations {
 		var policies []result.ObjectID
 		for _, id := range append([]result.ObjectID{p.Object}, p.RequiredBy...) {
@@ -99,37 +99,37 @@ func captures(o *result.Observation) []capture {
 			}
 		}
 		for _, policy := range distinct(policies) {
-			all = append(all, capture{policy, p})
+			all = append(all, claim{policy, p})
 		}
 	}
 	return all
 }
 
-func (c capture) name() cell {
+func (c claim) name() cell {
 	if isSecret(c.Object) {
 		return cell{c.Object.String() + " (SECRET)", warn}
 	}
 	return cell{Text: c.Object.String()}
 }
 
-func (c capture) how() string {
+func (c claim) how() string {
 	if c.Policy != nil && *c.Policy == c.policy {
 		return "selected"
 	}
 	return "dependency of " + refs(c.RequiredBy)
 }
 
-// blastRadius lists what each policy captured and where it went. A row appears for the step that
+// blastRadius lists what each policy claimed and where it went. A row appears for the step that
 // first made it true, so a Secret that travelled and was later withdrawn is still shown.
 func blastRadius(s *result.Scenario) []block {
 	type sighting struct {
-		capture
+		claim
 		step int
 	}
 	var seen []sighting
 	last := map[[2]result.ObjectID]string{}
 	for i, step := range s.Steps {
-		for _, c := range captures(step.Observation) {
+		for _, c := range claimsOf(step.Observation) {
 			key, now := [2]result.ObjectID{c.policy, c.Object}, c.how()+destinations(c.Copies)
 			if last[key] != now {
 				last[key] = now

@@ -9,29 +9,29 @@ import (
 	"github.com/landfall/landfall/harness/result"
 )
 
-// outcome is how a status is shown.
-type outcome struct {
+// statusStyle is how a status is shown.
+type statusStyle struct {
 	Tag, Word string
 	Tone      tone
 	// order puts what needs attention first.
 	order int
 }
 
-func outcomeOf(status result.Status) outcome {
+func styleOf(status result.Status) statusStyle {
 	switch status {
 	case result.Failed:
-		return outcome{"FAIL", "failed", bad, 0}
+		return statusStyle{"FAIL", "failed", bad, 0}
 	case result.BadInput:
-		return outcome{"INPUT", "bad input", bad, 1}
+		return statusStyle{"INPUT", "bad input", bad, 1}
 	case result.Skipped:
-		return outcome{"SKIP", "skipped", warn, 3}
+		return statusStyle{"SKIP", "skipped", warn, 3}
 	case result.Passed:
-		return outcome{"PASS", "passed", good, 4}
+		return statusStyle{"PASS", "passed", good, 4}
 	}
-	return outcome{"ERROR", "errored", bad, 2}
+	return statusStyle{"ERROR", "errored", bad, 2}
 }
 
-func troubled(s *result.Scenario) bool { return outcomeOf(s.Status).Tone == bad }
+func troubled(s *result.Scenario) bool { return styleOf(s.Status).Tone == bad }
 
 // summary is a run in one line, such as "12 passed, 1 failed, 2 skipped in 1.4s".
 func summary(run *result.Run) string {
@@ -106,7 +106,7 @@ func entries(run *result.Run) []entry {
 	for _, g := range groupBy(pointers(run.Scenarios), likenessOf) {
 		all = append(all, entry{g.items[0], len(g.items), executions[likeness{name: g.key.name, platform: g.key.platform}]})
 	}
-	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(outcomeOf(a.Status).order, outcomeOf(b.Status).order) })
+	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(styleOf(a.Status).order, styleOf(b.Status).order) })
 	return all
 }
 
@@ -160,9 +160,9 @@ func compareVersions(a, b string) int {
 	return slices.Compare(each(fields(a), pad), each(fields(b), pad))
 }
 
-func worst(executions []*result.Scenario) outcome {
-	return slices.MinFunc(each(executions, func(s *result.Scenario) outcome { return outcomeOf(s.Status) }),
-		func(a, b outcome) int { return cmp.Compare(a.order, b.order) })
+func worst(executions []*result.Scenario) statusStyle {
+	return slices.MinFunc(each(executions, func(s *result.Scenario) statusStyle { return styleOf(s.Status) }),
+		func(a, b statusStyle) int { return cmp.Compare(a.order, b.order) })
 }
 
 func matrixCell(executions []*result.Scenario) cell {
@@ -170,18 +170,18 @@ func matrixCell(executions []*result.Scenario) cell {
 	if len(executions) == 1 {
 		return cell{w.Word, w.Tone}
 	}
-	alike := only(executions, func(s *result.Scenario) bool { return outcomeOf(s.Status) == w })
+	alike := only(executions, func(s *result.Scenario) bool { return styleOf(s.Status) == w })
 	return cell{fmt.Sprintf("%s %d/%d", w.Word, len(alike), len(executions)), w.Tone}
 }
 
-// runRemarks has each remark of a run once, however many scenarios share its fixture.
-func runRemarks(run *result.Run) []remark {
-	var all []remark
+// runNotes has each note of a run once, however many scenarios share its fixture.
+func runNotes(run *result.Run) []note {
+	var all []note
 	for _, s := range pointers(run.Scenarios) {
-		all = append(all, remarksOf(s)...)
+		all = append(all, notesOf(s)...)
 	}
 	if run.Diff != nil {
-		all = append(all, each(run.Diff.Notes, noteRemark)...)
+		all = append(all, each(run.Diff.Notes, plainNote)...)
 	}
 	return distinct(all)
 }

@@ -35,7 +35,7 @@ type Terminal struct {
 	// drawn is set while the progress line is on the screen.
 	drawn     bool
 	explained map[likeness]bool
-	remarked  map[remark]bool
+	noted     map[note]bool
 	// platforms holds the first that each scenario ran on; matrix is set once one ran on another.
 	platforms map[string]result.Platform
 	matrix    bool
@@ -73,7 +73,7 @@ func colorful(w io.Writer) bool {
 
 func (t *Terminal) reset(total int) {
 	t.total, t.done, t.failures, t.running, t.status, t.matrix = total, 0, 0, nil, "", false
-	t.explained, t.remarked, t.platforms = map[likeness]bool{}, map[remark]bool{}, map[string]result.Platform{}
+	t.explained, t.noted, t.platforms = map[likeness]bool{}, map[note]bool{}, map[string]result.Platform{}
 }
 
 // Begin starts a run of total executions.
@@ -124,7 +124,7 @@ func (t *Terminal) End(run *result.Run) {
 				t.scenario(out, e.Scenario)
 			}
 		}
-		t.remarks(out, "", runRemarks(run))
+		t.notes(out, "", runNotes(run))
 		blocks := slices.Concat(versions, diffBlocks(run.Diff, changedWorkload.stacked), coverageGaps(run.Coverage))
 		if t.verbose {
 			blocks = append(blocks, coverageDetail(run.Coverage)...)
@@ -150,7 +150,7 @@ func recap(all []entry, inMatrix bool) []block {
 	for _, e := range all {
 		if troubled(e.Scenario) {
 			at, _ := headline(e.Scenario)
-			t.add(cell{outcomeOf(e.Status).Word, bad}, cell{Text: e.title(inMatrix)}, cell{Text: at.String()})
+			t.add(cell{styleOf(e.Status).Word, bad}, cell{Text: e.title(inMatrix)}, cell{Text: at.String()})
 		}
 	}
 	return t.titled("", plain)
@@ -174,7 +174,7 @@ func (t *Terminal) scenario(out *text, s *result.Scenario) {
 	if t.explained[key] && troubled(s) {
 		details = append(details, "at the same line as before")
 	}
-	o := outcomeOf(s.Status)
+	o := styleOf(s.Status)
 	out.line(out.paint(o.Tag, o.Tone) + padding(o.Tag, len(indent)) + visible(s.Name) + out.paint(" ("+visible(join(", ", details...))+")", faint))
 	if !t.explained[key] {
 		t.explained[key] = true
@@ -184,7 +184,7 @@ func (t *Terminal) scenario(out *text, s *result.Scenario) {
 			out.blocks(indent, trouble(s))
 		}
 	}
-	t.remarks(out, indent, remarksOf(s))
+	t.notes(out, indent, notesOf(s))
 }
 
 // account is every step of a scenario, with the checks that held as well.
@@ -203,10 +203,10 @@ func heldChecks(step result.Step) []block {
 	})
 }
 
-func (t *Terminal) remarks(out *text, indent string, remarks []remark) {
-	for _, r := range remarks {
-		if !t.remarked[r] {
-			t.remarked[r] = true
+func (t *Terminal) notes(out *text, indent string, notes []note) {
+	for _, r := range notes {
+		if !t.noted[r] {
+			t.noted[r] = true
 			out.blocks(indent, []block{r.block()})
 		}
 	}

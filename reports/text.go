@@ -135,7 +135,9 @@ func wrap(lines []string) []string {
 	return out
 }
 
-func padding(s string, to int) string { return strings.Repeat(" ", max(0, to-runewidth.StringWidth(s))) }
+func padding(s string, to int) string {
+	return strings.Repeat(" ", max(0, to-runewidth.StringWidth(s)))
+}
 
 // clip cuts s to at most limit columns.
 func clip(s string, limit int) string { return runewidth.Truncate(s, limit, "...") }

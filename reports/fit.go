@@ -22,45 +22,45 @@ const (
 	unknown
 )
 
-// standing is how one node fared, in the scheduler's terms.
-type standing struct {
+// nodeFit is how one node fared, in the scheduler's terms.
+type nodeFit struct {
 	rank rank
-	// gap orders standings of one rank.
+	// gap orders fits of one rank.
 	gap  int64
 	text string
 	// lucky marks a node that was chosen in a tie.
 	lucky bool
 }
 
-func (s standing) cell() cell {
+func (s nodeFit) cell() cell {
 	if s.lucky {
 		return cell{s.text, warn}
 	}
 	return cell{s.text, map[rank]tone{chosen: good, tied: warn, ruledOut: bad}[s.rank]}
 }
 
-// standings is how each node fared for some Pods of one cluster.
-type standings struct {
+// nodeFits is how each node fared for some Pods of one cluster.
+type nodeFits struct {
 	// placed is the nearest that each node came to getting any of the Pods that have a node.
-	placed map[string]standing
-	// waiting holds the causes that keep the other Pods off each node.
-	waiting map[string][]result.Cause
+	placed map[string]nodeFit
+	// pending holds the causes that keep the other Pods off each node.
+	pending map[string][]result.Cause
 }
 
-func standingsOf(nodes []result.Node, pods []*result.Pod) standings {
-	s := standings{placed: map[string]standing{}, waiting: map[string][]result.Cause{}}
+func fitsOf(nodes []result.Node, pods []*result.Pod) nodeFits {
+	s := nodeFits{placed: map[string]nodeFit{}, pending: map[string][]result.Cause{}}
 	for _, pod := range pods {
 		causes := causesByNode(pod)
 		if pod.Node == "" {
 			for node, list := range causes {
-				s.waiting[node] = distinct(append(s.waiting[node], list...))
+				s.pending[node] = distinct(append(s.pending[node], list...))
 			}
 			continue
 		}
 		if pod.Placement == nil {
 			continue
 		}
-		considered := contenders(pod)
+		considered := feasibleNodes(pod)
 		for i := range nodes {
 			name := nodes[i].Name
 			now, found := considered[name]
@@ -82,18 +82,18 @@ func standingsOf(nodes []result.Node, pods []*result.Pod) standings {
 	return s
 }
 
-func (s standings) forPlaced(node string) standing {
+func (s nodeFits) forPlaced(node string) nodeFit {
 	if found, ok := s.placed[node]; ok {
 		return found
 	}
-	return standing{rank: unknown}
+	return nodeFit{rank: unknown}
 }
 
-func (s standings) forWaiting(node string) standing {
-	if len(s.waiting[node]) == 0 {
-		return standing{rank: unknown}
+func (s nodeFits) forPending(node string) nodeFit {
+	if len(s.pending[node]) == 0 {
+		return nodeFit{rank: unknown}
 	}
-	return excluded(s.waiting[node])
+	return excluded(s.pending[node])
 }
 
 func causesByNode(pod *result.Pod) map[string][]result.Cause {
@@ -110,19 +110,19 @@ func causeNames(causes []result.Cause) string {
 	return strings.Join(each(causes, func(c result.Cause) string { return string(c) }), ", ")
 }
 
-func excluded(causes []result.Cause) standing {
+func excluded(causes []result.Cause) nodeFit {
 	if len(causes) == 0 {
-		return standing{rank: unknown, text: "not eligible at the time"}
+		return nodeFit{rank: unknown, text: "not eligible at the time"}
 	}
-	return standing{rank: ruledOut, gap: int64(len(causes)), text: "ruled out: " + causeNames(causes)}
+	return nodeFit{rank: ruledOut, gap: int64(len(causes)), text: "ruled out: " + causeNames(causes)}
 }
 
-// contenders gives the standing of each node that passed the filters for a placed Pod.
-func contenders(pod *result.Pod) map[string]standing {
+// feasibleNodes gives the fit of each node that passed the filters for a placed Pod.
+func feasibleNodes(pod *result.Pod) map[string]nodeFit {
 	const unscored = 1 << 62
 	p := pod.Placement
-	rest := standing{rank: eligible, text: "eligible"}
-	winner := standing{rank: chosen, gap: 1, text: "chosen"}
+	rest := nodeFit{rank: eligible, text: "eligible"}
+	winner := nodeFit{rank: chosen, gap: 1, text: "chosen"}
 	switch {
 	case p.Route == result.Pinned:
 		winner.text = "named by the Pod, not scheduled"
@@ -131,22 +131,22 @@ func contenders(pod *result.Pod) map[string]standing {
 	case len(p.Eligible) == 1:
 		winner.text = "chosen: the only eligible node"
 	case len(p.Scores) > 0:
-		rest = standing{rank: outscored, gap: unscored, text: "outscored"}
+		rest = nodeFit{rank: outscored, gap: unscored, text: "outscored"}
 	}
 	if len(p.Tied) > 0 {
-		winner = standing{rank: chosen, text: winner.text + " in a tie", lucky: true}
+		winner = nodeFit{rank: chosen, text: winner.text + " in a tie", lucky: true}
 	}
-	all := make(map[string]standing, len(p.Eligible))
+	all := make(map[string]nodeFit, len(p.Eligible))
 	for _, node := range p.Eligible {
 		all[node] = rest
 	}
 	for _, score := range p.Scores {
 		if gap := p.Scores[0].Total - score.Total; gap > 0 {
-			all[score.Node] = standing{rank: outscored, gap: gap, text: fmt.Sprintf("outscored by %d%s", gap, wrapped(" (", lostOn(topScore(pod), score), ")"))}
+			all[score.Node] = nodeFit{rank: outscored, gap: gap, text: fmt.Sprintf("outscored by %d%s", gap, wrapped(" (", lostOn(topScore(pod), score), ")"))}
 		}
 	}
 	for _, node := range p.Tied {
-		all[node] = standing{rank: tied, text: "tied: could as well have been chosen"}
+		all[node] = nodeFit{rank: tied, text: "tied: could as well have been chosen"}
 	}
 	all[pod.Node] = winner
 	return all
