@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // Explain writes where each workload of an observation landed and why: its admission, the members
@@ -38,25 +39,18 @@ func explanation(o *result.Observation) []block {
 	propagations := map[result.ObjectID][]result.Propagation{}
 	for _, p := range o.Propagations {
 		// Only an object that no policy took, and that is no workload, needs no explaining.
-		if p.Policy != nil || len(p.Copies) > 0 || slices.Contains(workloadKinds, p.Object.Kind) {
+		if p.Policy != nil || len(p.Copies) > 0 || workload.Is(p.Object) {
 			ids = append(ids, p.Object)
 			propagations[p.Object] = append(propagations[p.Object], p)
 		}
 	}
 	pods := map[located][]*result.Pod{}
-	for _, cluster := range pointers(o.Clusters) {
-		if cluster.Name == "" && len(o.Clusters) > 1 {
-			continue // Karmada's control plane holds templates, and runs no Pods.
-		}
-		for _, w := range cluster.Workloads {
-			if len(w.Owners) == 0 {
+	for _, cluster := range workload.Clusters(o) {
+		for _, w := range workload.All(cluster) {
+			if w.Exists {
 				ids = append(ids, w.ID)
-				pods[located{cluster, w.ID}] = nil
+				pods[located{cluster, w.ID}] = w.Pods
 			}
-		}
-		for _, g := range groupBy(podsOf(cluster), workloadOf) {
-			ids = append(ids, g.key)
-			pods[located{cluster, g.key}] = g.items
 		}
 	}
 
@@ -87,8 +81,6 @@ func explanation(o *result.Observation) []block {
 	}
 	return blocks
 }
-
-var workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod"}
 
 // remarkable reports whether admission did anything but let a request through.
 func remarkable(r result.Request) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 const (
@@ -116,7 +117,7 @@ func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []stri
 	}
 	for _, cluster := range pointers(step.Observation.Clusters) {
 		for _, pod := range podsOf(cluster) {
-			id := workloadOf(pod)
+			id := workload.Of(pod)
 			workloads = append(workloads, id)
 			interest[id] = max(interest[id], podInterest[result.PodID{Cluster: cluster.Name, Namespace: pod.Namespace, Name: pod.Name}])
 			if notRunning(pod) {
@@ -148,7 +149,7 @@ func routes(o *result.Observation) []route {
 		all = append(all, r)
 	}
 	for _, p := range o.Propagations {
-		if !claimed[p.Object] && slices.Contains(workloadKinds, p.Object.Kind) {
+		if !claimed[p.Object] && workload.Is(p.Object) {
 			all = append(all, route{Object: cell{Text: p.Object.String()}, Message: p.Message})
 		}
 	}
@@ -158,7 +159,7 @@ func routes(o *result.Observation) []route {
 func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string, hue map[result.ObjectID]int) []zonePicture {
 	var seen []*result.Pod
 	fits := each(lenses, func(id result.ObjectID) nodeFits {
-		pods := only(podsOf(cluster), func(pod *result.Pod) bool { return workloadOf(pod) == id })
+		pods := only(podsOf(cluster), func(pod *result.Pod) bool { return workload.Of(pod) == id })
 		seen = append(seen, pods...)
 		return fitsOf(cluster.Nodes, pods)
 	})
@@ -178,7 +179,7 @@ func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string
 			}
 		}
 		t.Labels = pairs(labels)
-		for _, g := range groupBy(held[node.Name], workloadOf) {
+		for _, g := range groupBy(held[node.Name], workload.Of) {
 			t.Pods = append(t.Pods, chip{g.key.Name, len(g.items), hue[g.key]})
 		}
 		for i, s := range fits {

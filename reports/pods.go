@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 func podsOf(cluster *result.Cluster) []*result.Pod { return pointers(cluster.Pods) }
@@ -21,25 +22,13 @@ func pointers[T any](items []T) []*T {
 	return all
 }
 
-func podID(pod *result.Pod) result.ObjectID {
-	return result.ObjectID{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
-}
-
-// workloadOf is the Pod's topmost owner, or a bare Pod itself.
-func workloadOf(pod *result.Pod) result.ObjectID {
-	if len(pod.Owners) == 0 {
-		return podID(pod)
-	}
-	return pod.Owners[len(pod.Owners)-1]
-}
-
 func ownedBy(pods []*result.Pod, id result.ObjectID) []*result.Pod {
-	return only(pods, func(pod *result.Pod) bool { return podID(pod) == id || slices.Contains(pod.Owners, id) })
+	return only(pods, func(pod *result.Pod) bool { return workload.PodID(pod) == id || slices.Contains(pod.Owners, id) })
 }
 
 func podsByWorkload(pods []*result.Pod) string {
 	var entries []string
-	for _, g := range groupBy(pods, workloadOf) {
+	for _, g := range groupBy(pods, workload.Of) {
 		entry := g.key.String()
 		if len(g.items) > 1 {
 			entry += " x" + strconv.Itoa(len(g.items))
@@ -79,7 +68,7 @@ func podsNotRunning(pods []*result.Pod, limit extent) []block {
 		state    result.PodState
 		message  string
 	}
-	groups := groupBy(only(pods, notRunning), func(pod *result.Pod) symptom { return symptom{workloadOf(pod), pod.State, pod.Message} })
+	groups := groupBy(only(pods, notRunning), func(pod *result.Pod) symptom { return symptom{workload.Of(pod), pod.State, pod.Message} })
 	var blocks []block
 	for i, g := range groups {
 		if i == limit.rows {

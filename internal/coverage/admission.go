@@ -3,13 +3,13 @@ package coverage
 import (
 	"slices"
 	"strings"
+
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // nothing is a name that no fixture has. A policy's only rule is pointed at it rather than
 // dropped, since an empty policy is invalid and a missing one breaks the steps that name it.
 const nothing = "landfall-matches-nothing"
-
-var podControllers = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob"}
 
 func kyvernoPolicy(kind string, spec cursor) {
 	if kind == "PolicyException" {
@@ -80,7 +80,8 @@ func match(rule cursor) {
 		kinds := resources.at("kinds")
 		for _, kind := range kinds.items() {
 			// Left with Pod alone, Kyverno would generate the rule for the controller again.
-			regenerated := kinds.size() == 2 && kinds.has("Pod") && slices.Contains(podControllers, kind.String())
+			controller, _ := workload.KindNamed(kind.String())
+			regenerated := kinds.size() == 2 && kinds.has("Pod") && controller.Template != nil
 			if kinds.size() > 1 && !regenerated && !isExcluded(rule, kind) {
 				kind.drop("the match of kind %s", kind)
 			}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // mutation is one weakening of an object.
@@ -202,10 +204,13 @@ func (c cursor) selector() {
 // mutationsOf lists the ways to weaken an object.
 func mutationsOf(object *unstructured.Unstructured) []mutation {
 	var found []mutation
-	spec := cursor{value: object.Object, found: &found}.at("spec")
+	root := cursor{value: object.Object, found: &found}
+	spec := root.at("spec")
 	switch kind := object.GroupVersionKind(); kind.Group {
 	case "", "apps", "batch":
-		workload(kind.Kind, spec)
+		if w, found := workload.KindNamed(kind.Kind); found {
+			podSpec(kind.Kind, root.at(w.PodSpec()...))
+		}
 	case "kyverno.io":
 		kyvernoPolicy(kind.Kind, spec)
 	case "policies.kyverno.io", "admissionregistration.k8s.io":

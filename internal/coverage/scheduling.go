@@ -14,14 +14,7 @@ const (
 	preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 )
 
-func workload(kind string, spec cursor) {
-	switch kind {
-	case "Pod":
-	case "CronJob":
-		spec = spec.at("jobTemplate", "spec", "template", "spec")
-	default:
-		spec = spec.at("template", "spec")
-	}
+func podSpec(kind string, spec cursor) {
 	for _, label := range spec.at("nodeSelector").fields() {
 		label.propose(fmt.Sprintf("drop the nodeSelector %s=%s", label.key(), label), label.to(nil))
 	}

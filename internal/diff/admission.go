@@ -150,12 +150,12 @@ func mutationsOf(request *result.Request) []string {
 // compareReports compares PolicyReports by workload, as Pods and ReplicaSets have generated names.
 func (c *comparison) compareReports(views pair[*view]) {
 	entries := both(views, func(v *view) map[result.ObjectID][]string {
-		byFamily := map[result.ObjectID][]string{}
+		byWorkload := map[result.ObjectID][]string{}
 		for _, report := range v.Reports {
-			id := v.familyOf(report.Object)
-			byFamily[id] = append(byFamily[id], joined("/", report.Policy, report.Rule)+": "+report.Result)
+			id := v.workloadOf(report.Object)
+			byWorkload[id] = append(byWorkload[id], joined("/", report.Policy, report.Rule)+": "+report.Result)
 		}
-		return byFamily
+		return byWorkload
 	})
 	for _, id := range idsOf(entries) {
 		left := own(both(entries, func(m map[result.ObjectID][]string) []string { return sorted(m[id]) }))

@@ -10,11 +10,11 @@ import (
 	"github.com/landfall/landfall/harness/result"
 )
 
-// contest is what one family competes with other Pods for. Its outcome hangs on a tie-break only
+// contest is what one workload competes with other Pods for. Its outcome hangs on a tie-break only
 // if those Pods stand differently on the two sides, in a way that no swap of equal nodes undoes.
 type contest struct {
-	views    pair[*view]
-	families pair[*family]
+	views     pair[*view]
+	workloads pair[*workloadView]
 	// pod is the one that was kept from some nodes, and shut has those that it could never use.
 	pod    *result.Pod
 	shut   []string
@@ -22,8 +22,8 @@ type contest struct {
 }
 
 // newContest takes the Pods that were kept from nodes.
-func newContest(views pair[*view], families pair[*family], pods []*result.Pod) *contest {
-	k := &contest{views: views, families: families, pod: families[to].sample(), causes: map[result.Cause]bool{}}
+func newContest(views pair[*view], workloads pair[*workloadView], pods []*result.Pod) *contest {
+	k := &contest{views: views, workloads: workloads, pod: workloads[to].sample(), causes: map[result.Cause]bool{}}
 	for _, pod := range pods {
 		k.pod, k.shut = pod, pod.Shut()
 		for _, exclusion := range pod.RuledOut {
@@ -68,16 +68,16 @@ func (k *contest) role(other *result.Pod) string {
 	return joined(",", roles...)
 }
 
-// rivals lists the other families that bear on the contest.
+// rivals lists the other workloads that bear on the contest.
 func (k *contest) rivals() []result.ObjectID {
 	ids := slices.Concat(
-		idsOf(both(k.views, func(v *view) map[result.ObjectID]*family { return v.families })),
-		idsOf(both(k.views, func(v *view) map[result.ObjectID]*family { return v.before.families })))
+		idsOf(both(k.views, func(v *view) map[result.ObjectID]*workloadView { return v.workloads })),
+		idsOf(both(k.views, func(v *view) map[result.ObjectID]*workloadView { return v.before.workloads })))
 	slices.SortFunc(ids, compareIDs)
 	return slices.DeleteFunc(slices.Compact(ids), func(id result.ObjectID) bool {
 		for _, v := range k.views {
-			for _, f := range []*family{v.family(id), v.before.family(id)} {
-				if id != k.families[to].id && len(f.pods) > 0 && k.role(f.sample()) != "" {
+			for _, f := range []*workloadView{v.workload(id), v.before.workload(id)} {
+				if id != k.workloads[to].ID && len(f.Pods) > 0 && k.role(f.sample()) != "" {
 					return false
 				}
 			}
@@ -86,26 +86,26 @@ func (k *contest) rivals() []result.ObjectID {
 	})
 }
 
-// even reports whether the family met the same conditions on both sides, up to a swap of equals.
+// even reports whether the workload met the same conditions on both sides, up to a swap of equals.
 func (k *contest) even(rivals []result.ObjectID) bool {
-	id, orderly := k.families[to].id, k.views[from].orderly && k.views[to].orderly
+	id, orderly := k.workloads[to].ID, k.views[from].orderly && k.views[to].orderly
 	worse := to
-	if k.families[from].count(result.Running) < k.families[to].count(result.Running) {
+	if len(k.workloads[from].In(result.Running)) < len(k.workloads[to].In(result.Running)) {
 		worse = from
 	}
 	// Where a replica goes bears on how many fit only if they gather, or spread by two keys.
 	placed := 0
 	if len(k.pod.TopologyKeys) > 1 || selects(k.pod.Attracted, k.pod) {
-		placed = min(len(k.families[from].fresh), len(k.families[to].fresh))
+		placed = min(len(k.workloads[from].fresh), len(k.workloads[to].fresh))
 	}
 	keys := slices.Clone(k.pod.TopologyKeys)
 	var lists pair[[]resident]
 	for side, v := range k.views {
-		lists[side] = slices.Concat(residents(v.before.family(id).pods, as("own")), residents(k.families[side].fresh[:placed], as("own")))
+		lists[side] = slices.Concat(residents(v.before.workload(id).Pods, as("own")), residents(k.workloads[side].fresh[:placed], as("own")))
 	}
 	for _, rival := range rivals {
-		running := both(k.views, func(v *view) int { return v.family(rival).count(result.Running) })
-		// A rival that came later, or that lost out on the same side, took nothing from this family.
+		running := both(k.views, func(v *view) int { return len(v.workload(rival).In(result.Running)) })
+		// A rival that came later, or that lost out on the same side, took nothing from this workload.
 		idle := orderly && k.views[to].turn(rival) >= k.views[to].turn(id) ||
 			!orderly && running[worse] < running[1-worse] && !k.causes[result.CausePodAffinity]
 		for side, v := range k.views {
@@ -115,12 +115,12 @@ func (k *contest) even(rivals []result.ObjectID) bool {
 				}
 				return k.role(pod)
 			}
-			keys = append(keys, v.family(rival).sample().TopologyKeys...)
+			keys = append(keys, v.workload(rival).sample().TopologyKeys...)
 			if idle || !orderly {
-				lists[side] = append(lists[side], residents(v.before.family(rival).pods, func(pod *result.Pod) string { return "was " + role(pod) })...)
+				lists[side] = append(lists[side], residents(v.before.workload(rival).Pods, func(pod *result.Pod) string { return "was " + role(pod) })...)
 			}
 			if !idle {
-				lists[side] = append(lists[side], residents(v.family(rival).pods, role)...)
+				lists[side] = append(lists[side], residents(v.workload(rival).Pods, role)...)
 			}
 		}
 	}
@@ -132,10 +132,10 @@ func (k *contest) even(rivals []result.ObjectID) bool {
 func (k *contest) endsEven() bool {
 	var keys []string
 	var lists pair[[]resident]
-	for _, id := range append(k.rivals(), k.families[to].id) {
+	for _, id := range append(k.rivals(), k.workloads[to].ID) {
 		for side, v := range k.views {
-			keys = append(keys, v.family(id).sample().TopologyKeys...)
-			lists[side] = append(lists[side], residents(v.family(id).pods, as(id.String()))...)
+			keys = append(keys, v.workload(id).sample().TopologyKeys...)
+			lists[side] = append(lists[side], residents(v.workload(id).Pods, as(id.String()))...)
 		}
 	}
 	return k.symmetric(keys, lists)
@@ -155,27 +155,27 @@ func (k *contest) describe(node *result.Node) string {
 	return description
 }
 
-// volumesStrayed reports whether the family's volumes may have been bound by different tie-breaks.
+// volumesStrayed reports whether the workload's volumes may have been bound by different tie-breaks.
 func (c *comparison) volumesStrayed(k *contest) bool {
-	barred := both(k.families, func(f *family) []string { return barredByVolumes(f.sample()) })
+	barred := both(k.workloads, func(f *workloadView) []string { return barredByVolumes(f.sample()) })
 	return c.scattered[k.views[to].Name] && !equal(barred) &&
 		len(barred[from]) < len(k.views[from].Nodes) && len(barred[to]) < len(k.views[to].Nodes)
 }
 
-// byChance reports whether a difference in how a family fared can follow from a tie-break.
-func (c *comparison) byChance(views pair[*view], families pair[*family]) bool {
-	id := families[to].id
-	if c.changed[id] || edited(families) || families[from].workload.Desired != families[to].workload.Desired && !c.adrift[id] {
+// byChance reports whether a difference in how a workload fared can follow from a tie-break.
+func (c *comparison) byChance(views pair[*view], workloads pair[*workloadView]) bool {
+	id := workloads[to].ID
+	if c.changed[id] || edited(workloads) || workloads[from].Desired != workloads[to].Desired && !c.adrift[id] {
 		return false
 	}
-	if tried := both(families, (*family).tried); len(tried[from]) > 0 && len(tried[to]) > 0 && len(views[to].altered) <= 1 &&
+	if tried := both(workloads, (*workloadView).tried); len(tried[from]) > 0 && len(tried[to]) > 0 && len(views[to].altered) <= 1 &&
 		!slices.Equal(views[from].open(tried[from]), views[to].open(tried[to])) {
 		return false
 	}
-	k := newContest(views, families, slices.Concat(families[from].pending, families[to].pending))
+	k := newContest(views, workloads, slices.Concat(workloads[from].pending, workloads[to].pending))
 	rivals := k.rivals()
 	for _, rival := range rivals {
-		if c.changed[rival] || edited(both(views, func(v *view) *family { return v.family(rival) })) {
+		if c.changed[rival] || edited(both(views, func(v *view) *workloadView { return v.workload(rival) })) {
 			return false
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // web runs two replicas on three equal nodes, and then rests.
@@ -116,7 +117,7 @@ func draining(blocked bool) edit {
 
 func reported(outcome string) edit {
 	return cluster(func(c *result.Cluster) {
-		c.Reports = []result.PolicyResult{{Object: podID(&c.Pods[0]), Policy: "p", Result: outcome}}
+		c.Reports = []result.PolicyResult{{Object: workload.PodID(&c.Pods[0]), Policy: "p", Result: outcome}}
 	})
 }
 

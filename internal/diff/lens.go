@@ -80,14 +80,14 @@ func residents(pods []*result.Pod, role func(*result.Pod) string) []resident {
 
 func as(role string) func(*result.Pod) string { return func(*result.Pod) string { return role } }
 
-// met lists every Pod that was in place when the family had its turn in an orderly step.
+// met lists every Pod that was in place when the workload had its turn in an orderly step.
 func (v *view) met(id result.ObjectID) []resident {
 	var list []resident
-	for other, f := range v.families {
+	for other, f := range v.workloads {
 		if v.turn(other) >= v.turn(id) {
-			f = v.before.family(other)
+			f = v.before.workload(other)
 		}
-		list = append(list, residents(f.pods, as(other.String()))...)
+		list = append(list, residents(f.Pods, as(other.String()))...)
 	}
 	return list
 }

@@ -12,10 +12,10 @@ import (
 
 // tried lists the Pods whose evidence is of this step. A DaemonSet's each have a node of their own,
 // so only all of them together say where it can go.
-func (f *family) tried() []*result.Pod {
+func (f *workloadView) tried() []*result.Pod {
 	pods := slices.Concat(f.fresh, f.pending)
-	if f.id.Kind == "DaemonSet" {
-		pods = slices.Clone(f.pods)
+	if f.ID.Kind == "DaemonSet" {
+		pods = slices.Clone(f.Pods)
 	}
 	return slices.DeleteFunc(pods, func(pod *result.Pod) bool {
 		return pod.RuledOut == nil || pod.Node != "" && (pod.Placement == nil || pod.Placement.Route == result.Pinned)
@@ -34,14 +34,14 @@ func eligibleFor(pods []*result.Pod) []string {
 	return slices.Sorted(maps.Keys(nodes))
 }
 
-// compareNodes takes a family with the same counts on both sides, and reports at most one change
+// compareNodes takes a workload with the same counts on both sides, and reports at most one change
 // in where its Pods can go, or else in where they do.
-func (c *comparison) compareNodes(about subject, views pair[*view], families pair[*family]) {
-	if len(families[from].fresh) == 0 || len(families[to].fresh) == 0 {
+func (c *comparison) compareNodes(about subject, views pair[*view], workloads pair[*workloadView]) {
+	if len(workloads[from].fresh) == 0 || len(workloads[to].fresh) == 0 {
 		return
 	}
 	routes := map[result.Route]bool{}
-	for side, f := range families {
+	for side, f := range workloads {
 		for _, pod := range f.fresh {
 			if pod.Placement == nil || pod.RuledOut == nil {
 				c.setAside(result.Errored, fmt.Sprintf("the %s side has no evidence of the nodes that were eligible for %s", sideNames[side], about.id))
@@ -50,25 +50,25 @@ func (c *comparison) compareNodes(about subject, views pair[*view], families pai
 			routes[pod.Placement.Route] = true
 		}
 	}
-	eligible := both(families, func(f *family) []string { return eligibleFor(f.fresh) })
+	eligible := both(workloads, func(f *workloadView) []string { return eligibleFor(f.fresh) })
 	orderly := views[from].orderly && views[to].orderly && about.id.Kind != "DaemonSet"
 	var values pair[string]
 	aspect, why := result.AspectEligible, ""
-	switch open, moved := opened(views, families); {
+	switch open, moved := opened(views, workloads); {
 	case routes[result.Pinned]:
 		if !equal(eligible) {
 			values = nodeLists(eligible)
 		}
 	case moved:
-		values, why = nodeLists(open), whyNot(families, open)
+		values, why = nodeLists(open), whyNot(workloads, open)
 	case !orderly || routes[result.Preempted]:
-	case c.contested(views, families):
-		first := both(families, firstEligible)
-		values, why = nodeLists(first), whyNot(families, first)
-	case prefersOthers(views, families):
-		aspect, values = result.AspectPlacement, nodeLists(both(families, func(f *family) []string { return topFor(f.fresh) }))
+	case c.contested(views, workloads):
+		first := both(workloads, firstEligible)
+		values, why = nodeLists(first), whyNot(workloads, first)
+	case prefersOthers(views, workloads):
+		aspect, values = result.AspectPlacement, nodeLists(both(workloads, func(f *workloadView) []string { return topFor(f.fresh) }))
 		if !differ(values) {
-			values = both(families, func(f *family) string { return perNode(f.fresh) })
+			values = both(workloads, func(f *workloadView) string { return perNode(f.fresh) })
 		}
 	}
 	if differ(values) {
@@ -78,8 +78,8 @@ func (c *comparison) compareNodes(about subject, views pair[*view], families pai
 }
 
 // opened reports whether a node that was eligible on one side is shut for good on the other.
-func opened(views pair[*view], families pair[*family]) (open pair[[]string], moved bool) {
-	tried := both(families, (*family).tried)
+func opened(views pair[*view], workloads pair[*workloadView]) (open pair[[]string], moved bool) {
+	tried := both(workloads, (*workloadView).tried)
 	open = pair[[]string]{views[from].open(tried[from]), views[to].open(tried[to])}
 	for side, nodes := range own(open) {
 		// A Pod may have been placed between the changes to two nodes.
@@ -91,35 +91,35 @@ func opened(views pair[*view], families pair[*family]) (open pair[[]string], mov
 	return open, moved
 }
 
-func firstEligible(f *family) []string { return f.fresh[0].Placement.Eligible }
+func firstEligible(f *workloadView) []string { return f.fresh[0].Placement.Eligible }
 
 // contested reports whether other Pods really leave the first replica different nodes. Those of
 // later replicas follow from where the first went.
-func (c *comparison) contested(views pair[*view], families pair[*family]) bool {
-	eligible := both(families, firstEligible)
+func (c *comparison) contested(views pair[*view], workloads pair[*workloadView]) bool {
+	eligible := both(workloads, firstEligible)
 	if equal(eligible) {
 		return false
 	}
-	k := newContest(views, families, []*result.Pod{families[from].fresh[0], families[to].fresh[0]})
+	k := newContest(views, workloads, []*result.Pod{workloads[from].fresh[0], workloads[to].fresh[0]})
 	switch {
-	case k.causes[result.CauseVolume] && c.scattered[views[to].Name] && (len(views[to].before.Nodes) > 0 || !sameMet(views, families)):
+	case k.causes[result.CauseVolume] && c.scattered[views[to].Name] && (len(views[to].before.Nodes) > 0 || !sameMet(views, workloads)):
 		return false
-	case sameMet(views, families):
+	case sameMet(views, workloads):
 		return true
 	}
 	return len(eligible[from]) != len(eligible[to]) && k.even(k.rivals())
 }
 
-func sameMet(views pair[*view], families pair[*family]) bool {
-	return sameResidents(both(views, func(v *view) []resident { return v.met(families[to].id) }))
+func sameMet(views pair[*view], workloads pair[*workloadView]) bool {
+	return sameResidents(both(views, func(v *view) []resident { return v.met(workloads[to].ID) }))
 }
 
 // whyNot names the causes that rule out, on one side, nodes that the other has.
-func whyNot(families pair[*family], nodes pair[[]string]) string {
+func whyNot(workloads pair[*workloadView], nodes pair[[]string]) string {
 	var reasons pair[string]
 	for side, lost := range own(nodes) {
 		var causes []result.Cause
-		for _, exclusion := range families[1-side].fresh[0].RuledOut {
+		for _, exclusion := range workloads[1-side].fresh[0].RuledOut {
 			if len(without(exclusion.Nodes, lost)) < len(exclusion.Nodes) {
 				causes = append(causes, exclusion.Cause)
 			}
@@ -162,12 +162,12 @@ func perNode(pods []*result.Pod) string {
 
 // prefersOthers reports whether the Pods land differently, and some replica, on a state that is
 // the same on both sides, had other nodes at the top.
-func prefersOthers(views pair[*view], families pair[*family]) bool {
-	fresh := both(families, func(f *family) []*result.Pod { return f.fresh })
+func prefersOthers(views pair[*view], workloads pair[*workloadView]) bool {
+	fresh := both(workloads, func(f *workloadView) []*result.Pod { return f.fresh })
 	if !equal(both(fresh, func(pods []*result.Pod) []string { return topFor(pods[:1]) })) && reweighted(fresh[from][0], fresh[to][0]) {
 		return true
 	}
-	id, pod := families[to].id, fresh[to][0]
+	id, pod := workloads[to].ID, fresh[to][0]
 	// The scheduler spreads by zone unless it is told otherwise.
 	keys := sorted(append([]string{corev1.LabelTopologyZone}, pod.TopologyKeys...))
 	described, shut := map[string]string{}, pod.Shut()

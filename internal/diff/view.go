@@ -8,27 +8,24 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
-// family is the Pods of one top-level workload, or one bare Pod.
-type family struct {
-	id       result.ObjectID
-	workload result.Workload
-	exists   bool
-	pods     []*result.Pod
+// workloadView is one workload of a view.
+type workloadView struct {
+	workload.Workload
 	// fresh are the Pods that got their nodes in this step, in order.
 	fresh, pending []*result.Pod
-	evicted        int
 }
 
 // view is one cluster of one side after one step.
 type view struct {
 	*result.Cluster
-	drain    *result.Drain
-	names    *aliases
-	families map[result.ObjectID]*family
-	tops     map[result.ObjectID]result.ObjectID
-	nodes    map[string]*result.Node
+	drain     *result.Drain
+	names     *aliases
+	workloads map[result.ObjectID]*workloadView
+	tops      map[result.ObjectID]result.ObjectID
+	nodes     map[string]*result.Node
 	// before is the view of the step before, and empty for the first.
 	before *view
 	// altered has the nodes that came, went or changed in this step.
@@ -40,14 +37,10 @@ type view struct {
 	orderly, preempted bool
 }
 
-func podID(pod *result.Pod) result.ObjectID {
-	return result.ObjectID{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
-}
-
 func newView(seen *result.Observation, cluster string, before *view, names *aliases) *view {
 	v := &view{
 		Cluster: seen.Cluster(cluster), names: names, before: cmp.Or(before, &view{Cluster: &result.Cluster{}}),
-		families: map[result.ObjectID]*family{}, tops: map[result.ObjectID]result.ObjectID{},
+		workloads: map[result.ObjectID]*workloadView{}, tops: map[result.ObjectID]result.ObjectID{},
 		nodes: map[string]*result.Node{}, turns: map[result.ObjectID]int{},
 	}
 	v.before.before = nil
@@ -65,13 +58,15 @@ func newView(seen *result.Observation, cluster string, before *view, names *alia
 	if before != nil {
 		v.altered = slices.DeleteFunc(v.nodeNames(), func(name string) bool { return fmt.Sprint(v.nodes[name]) == fmt.Sprint(before.nodes[name]) })
 	}
-	for _, workload := range v.Workloads {
-		if f := v.enroll(workload.ID, workload.Owners); len(workload.Owners) == 0 {
-			f.workload, f.exists = workload, true
-		}
+	for _, w := range v.Workloads {
+		v.tops[w.ID] = names.of(workload.Top(w.ID, w.Owners))
 	}
-	for i := range v.Evicted {
-		v.enroll(podID(&v.Evicted[i]), v.Evicted[i].Owners).evicted++
+	for _, w := range workload.All(v.Cluster) {
+		w.ID = names.of(w.ID)
+		v.workloads[w.ID] = &workloadView{Workload: *w, pending: w.In(result.Pending)}
+		for _, pod := range slices.Concat(w.Pods, w.Evicted) {
+			v.tops[workload.PodID(pod)] = w.ID
+		}
 	}
 	v.sortPods()
 	return v
@@ -82,24 +77,16 @@ func (v *view) nodeNames() []string {
 	return sorted(slices.AppendSeq(slices.Collect(maps.Keys(v.nodes)), maps.Keys(v.before.nodes)))
 }
 
-func (v *view) enroll(id result.ObjectID, owners []result.ObjectID) *family {
-	top := id
-	if len(owners) > 0 {
-		top = owners[len(owners)-1]
-	}
-	top = v.names.of(top)
-	if v.tops[id] = top; v.families[top] == nil {
-		v.families[top] = &family{id: top}
-	}
-	return v.families[top]
-}
-
-func (v *view) familyOf(id result.ObjectID) result.ObjectID {
+func (v *view) workloadOf(id result.ObjectID) result.ObjectID {
 	return cmp.Or(v.tops[id], v.names.of(id))
 }
 
-// family returns an empty one for an object that the cluster does not have.
-func (v *view) family(id result.ObjectID) *family { return cmp.Or(v.families[id], &family{id: id}) }
+// workload returns an empty one for an object that the cluster does not have.
+func (v *view) workload(id result.ObjectID) *workloadView {
+	absent := &workloadView{}
+	absent.ID = id
+	return cmp.Or(v.workloads[id], absent)
+}
 
 func orderOf(pod *result.Pod) int {
 	if pod.Placement == nil {
@@ -112,7 +99,7 @@ func (v *view) sortPods() {
 	earlier := map[result.ObjectID]*result.Pod{}
 	placed := 0
 	for i, pod := range v.before.Pods {
-		earlier[podID(&pod)] = &v.before.Pods[i]
+		earlier[workload.PodID(&pod)] = &v.before.Pods[i]
 		if pod.Node != "" {
 			placed++
 		}
@@ -121,11 +108,8 @@ func (v *view) sortPods() {
 	released := false
 	for i := range v.Pods {
 		pod := &v.Pods[i]
-		f, was := v.enroll(podID(pod), pod.Owners), earlier[podID(pod)]
-		f.pods, f.exists = append(f.pods, pod), true
+		was := earlier[workload.PodID(pod)]
 		switch {
-		case pod.State == result.Pending:
-			f.pending = append(f.pending, pod)
 		case pod.Node == "":
 		case was != nil && was.Node == pod.Node && orderOf(was) == orderOf(pod):
 			placed--
@@ -135,15 +119,15 @@ func (v *view) sortPods() {
 	}
 	slices.SortStableFunc(fresh, func(a, b *result.Pod) int { return cmp.Compare(orderOf(a), orderOf(b)) })
 	v.orderly = placed == 0 && !released && len(v.Evicted)+len(v.altered) == 0
-	var last *family
+	var last *workloadView
 	for _, pod := range fresh {
-		f := v.families[v.tops[podID(pod)]]
+		f := v.workloads[v.tops[workload.PodID(pod)]]
 		f.fresh = append(f.fresh, pod)
 		if pod.Placement != nil && pod.Placement.Route == result.Pinned {
 			continue
 		}
 		v.preempted = v.preempted || pod.Placement != nil && pod.Placement.Route == result.Preempted
-		if last != nil && last != f && (v.turn(f.id) <= v.turn(last.id) || v.turn(f.id) == noTurn) {
+		if last != nil && last != f && (v.turn(f.ID) <= v.turn(last.ID) || v.turn(f.ID) == noTurn) {
 			v.orderly = false
 		}
 		last = f
@@ -159,9 +143,9 @@ func (v *view) turn(id result.ObjectID) int {
 	return noTurn
 }
 
-// sample is the Pod that best shows the family's present rules, or an empty one.
-func (f *family) sample() *result.Pod {
-	for _, pods := range [][]*result.Pod{f.pending, f.fresh, f.pods} {
+// sample is the Pod that best shows the workload's present rules, or an empty one.
+func (f *workloadView) sample() *result.Pod {
+	for _, pods := range [][]*result.Pod{f.pending, f.fresh, f.Pods} {
 		if len(pods) > 0 {
 			return pods[len(pods)-1]
 		}
@@ -169,10 +153,10 @@ func (f *family) sample() *result.Pod {
 	return &result.Pod{}
 }
 
-// rules has all that an observation shows of what the family's Pods ask for.
-func (f *family) rules() []string {
+// rules has all that an observation shows of what the workload's Pods ask for.
+func (f *workloadView) rules() []string {
 	var rules []string
-	for _, pod := range f.pods {
+	for _, pod := range f.Pods {
 		rules = append(rules, fmt.Sprint(pod.Demands, pod.NodeLabelKeys, pod.TopologyKeys, pod.Attracted, pod.Repelled))
 	}
 	rules = sorted(rules)
@@ -183,17 +167,8 @@ func (f *family) rules() []string {
 }
 
 // edited reports whether the two sides' Pods ask for different things.
-func edited(f pair[*family]) bool {
-	return len(f[from].pods) > 0 && len(f[to].pods) > 0 && !equal(both(f, (*family).rules))
-}
-
-func (f *family) count(state result.PodState) (n int) {
-	for _, pod := range f.pods {
-		if pod.State == state {
-			n++
-		}
-	}
-	return n
+func edited(f pair[*workloadView]) bool {
+	return len(f[from].Pods) > 0 && len(f[to].Pods) > 0 && !equal(both(f, (*workloadView).rules))
 }
 
 // open lists the nodes that no fixed cause shuts to all of the Pods.

@@ -10,11 +10,11 @@ import (
 )
 
 func (c *comparison) compareWorkloads(views pair[*view]) {
-	ids := idsOf(both(views, func(v *view) map[result.ObjectID]*family { return v.families }))
-	// A family's change is known before those that came after it are judged.
+	ids := idsOf(both(views, func(v *view) map[result.ObjectID]*workloadView { return v.workloads }))
+	// A workload's change is known before those that came after it are judged.
 	slices.SortStableFunc(ids, func(a, b result.ObjectID) int { return cmp.Compare(views[to].turn(a), views[to].turn(b)) })
 	for _, id := range ids {
-		if !sameResidents(both(views, func(v *view) []resident { return residents(v.family(id).pods, as("")) })) {
+		if !sameResidents(both(views, func(v *view) []resident { return residents(v.workload(id).Pods, as("")) })) {
 			c.scattered[views[to].Name] = true
 		}
 	}
@@ -23,79 +23,79 @@ func (c *comparison) compareWorkloads(views pair[*view]) {
 		if id.Kind == "CronJob" {
 			continue
 		}
-		families := both(views, func(v *view) *family { return v.family(id) })
+		workloads := both(views, func(v *view) *workloadView { return v.workload(id) })
 		about := subject{views[to].Name, id}
-		if c.compareCounts(about, views, families) {
+		if c.compareCounts(about, views, workloads) {
 			continue
 		}
-		c.compareCauses(about, views, families)
-		c.compareRollouts(about, views, families)
-		c.compareEvictions(about, views, families)
-		c.compareNodes(about, views, families)
+		c.compareCauses(about, views, workloads)
+		c.compareRollouts(about, views, workloads)
+		c.compareEvictions(about, views, workloads)
+		c.compareNodes(about, views, workloads)
 	}
 }
 
 // troubles counts the Pods that do not run, or that cannot be made.
-func (f *family) troubles() (text string, n int) {
+func (f *workloadView) troubles() (text string, n int) {
 	var parts []string
 	for _, state := range []result.PodState{result.Pending, result.Unattended, result.NotStarted} {
-		if count := f.count(state); count > 0 {
+		if count := len(f.In(state)); count > 0 {
 			parts, n = append(parts, fmt.Sprint(count, " ", state)), n+count
 		}
 	}
-	if f.workload.Refused != "" {
+	if f.Refused != "" {
 		parts, n = append(parts, "Pods refused"), n+1
 	}
 	return strings.Join(parts, ", "), n
 }
 
-func (f *family) counts() string {
-	if !f.exists {
+func (f *workloadView) counts() string {
+	if !f.Exists {
 		return "absent"
 	}
 	troubles, _ := f.troubles()
 	finished := ""
-	if n := f.count(result.Finished); n > 0 {
+	if n := len(f.In(result.Finished)); n > 0 {
 		finished = fmt.Sprint(n, " finished")
 	}
-	return joined(", ", fmt.Sprint(f.count(result.Running), " running"), finished, troubles)
+	return joined(", ", fmt.Sprint(len(f.In(result.Running)), " running"), finished, troubles)
 }
 
 // complaint is the deciding program's reason for a Pod that does not run.
-func (f *family) complaint() string {
-	for _, pod := range f.pods {
+func (f *workloadView) complaint() string {
+	for _, pod := range f.Pods {
 		if pod.State != result.Running && pod.State != result.Finished {
 			return joined(": ", causeList(pod.Causes), pod.Message)
 		}
 	}
-	return f.workload.Refused
+	return f.Refused
 }
 
 // compareCounts reports whether the counts differ. Then all else about the Pods does too.
-func (c *comparison) compareCounts(about subject, views pair[*view], families pair[*family]) bool {
-	counts := both(families, (*family).counts)
+func (c *comparison) compareCounts(about subject, views pair[*view], workloads pair[*workloadView]) bool {
+	counts := both(workloads, (*workloadView).counts)
 	if !differ(counts) {
 		return false
 	}
 	var troubles pair[string]
 	var troubled pair[int]
-	for side, f := range families {
+	for side, f := range workloads {
 		troubles[side], troubled[side] = f.troubles()
 	}
-	sentElsewhere := differ(both(families, func(f *family) bool { return f.exists })) || families[from].workload.Desired != families[to].workload.Desired
-	refusalsDiffer := differ(both(families, func(f *family) bool { return f.workload.Refused != "" }))
+	sentElsewhere := differ(both(workloads, func(f *workloadView) bool { return f.Exists })) || workloads[from].Desired != workloads[to].Desired
+	refusalsDiffer := differ(both(workloads, func(f *workloadView) bool { return f.Refused != "" }))
 	switch pods := (topic{about, result.AspectPods}); {
-	case c.diverted[about.id] && (!differ(troubles) || !families[to].exists):
+	case c.diverted[about.id] && (!differ(troubles) || !workloads[to].Exists):
 	case c.adrift[about.id] && sentElsewhere && !c.changed[about.id]:
 		if differ(troubles) {
 			c.noteTie(pods, counts)
 		}
-	case !refusalsDiffer && !c.oneSided(about, views) && c.byChance(views, families):
+	case !refusalsDiffer && !c.oneSided(about, views) && c.byChance(views, workloads):
 		c.noteTie(pods, counts)
 	default:
 		c.changed[about.id] = true
-		worse := troubled[to] > troubled[from] || families[to].count(result.Running) < families[from].count(result.Running)
-		c.report(pods, breakingIf(worse), counts, reason(both(families, (*family).complaint)))
+		worse := troubled[to] > troubled[from] || len(workloads[to].In(result.Running)) < len(workloads[from].In(result.Running))
+		c.report(pods, breakingIf(worse), counts, reason(both(workloads, (*workloadView).complaint)))
 	}
 	return true
 }
@@ -103,7 +103,7 @@ func (c *comparison) compareCounts(about subject, views pair[*view], families pa
 // oneSided reports whether the object was never more than one side's, as a new fixture is.
 func (c *comparison) oneSided(about subject, views pair[*view]) bool {
 	_, noted := c.standing[topic{about, result.AspectPods}]
-	return !noted && differ(both(views, func(v *view) bool { return v.families[about.id] != nil || v.before.family(about.id).exists }))
+	return !noted && differ(both(views, func(v *view) bool { return v.workloads[about.id] != nil || v.before.workload(about.id).Exists }))
 }
 
 func causeList(causes []result.Cause) string {
@@ -114,10 +114,10 @@ func causeList(causes []result.Cause) string {
 	return strings.Join(sorted(names), ", ")
 }
 
-func (c *comparison) compareCauses(about subject, views pair[*view], families pair[*family]) {
+func (c *comparison) compareCauses(about subject, views pair[*view], workloads pair[*workloadView]) {
 	var said, shown pair[[]result.Cause]
 	probed := true
-	for side, f := range families {
+	for side, f := range workloads {
 		for _, pod := range f.pending {
 			said[side], probed = append(said[side], pod.Causes...), probed && pod.RuledOut != nil
 			for _, exclusion := range pod.RuledOut {
@@ -132,24 +132,24 @@ func (c *comparison) compareCauses(about subject, views pair[*view], families pa
 	}
 	left := own(both(said, sorted))
 	fixed := slices.ContainsFunc(slices.Concat(left[from], left[to]), result.Cause.Fixed) && about.id.Kind != "DaemonSet"
-	if k := newContest(views, families, slices.Concat(families[from].pending, families[to].pending)); fixed || edited(families) || k.endsEven() && !c.volumesStrayed(k) {
-		c.report(topic{about, result.AspectCauses}, result.Behavior, causes, families[to].pending[0].Message)
+	if k := newContest(views, workloads, slices.Concat(workloads[from].pending, workloads[to].pending)); fixed || edited(workloads) || k.endsEven() && !c.volumesStrayed(k) {
+		c.report(topic{about, result.AspectCauses}, result.Behavior, causes, workloads[to].pending[0].Message)
 	}
 }
 
-func (c *comparison) compareRollouts(about subject, views pair[*view], families pair[*family]) {
-	rollouts := both(families, func(f *family) string { return string(f.workload.Rollout) })
+func (c *comparison) compareRollouts(about subject, views pair[*view], workloads pair[*workloadView]) {
+	rollouts := both(workloads, func(f *workloadView) string { return string(f.Rollout) })
 	switch rollout := (topic{about, result.AspectRollout}); {
 	case !differ(rollouts):
-	case len(families[to].pending) > 0 && c.byChance(views, families):
+	case len(workloads[to].pending) > 0 && c.byChance(views, workloads):
 		c.noteTie(rollout, both(rollouts, func(state string) string { return "its rollout " + state }))
 	default:
-		c.report(rollout, breakingIf(families[to].workload.Rollout == result.RolloutStuck), rollouts, families[to].workload.RolloutMessage)
+		c.report(rollout, breakingIf(workloads[to].Rollout == result.RolloutStuck), rollouts, workloads[to].RolloutMessage)
 	}
 }
 
-func (c *comparison) compareEvictions(about subject, views pair[*view], families pair[*family]) {
-	evicted := both(families, func(f *family) int { return f.evicted })
+func (c *comparison) compareEvictions(about subject, views pair[*view], workloads pair[*workloadView]) {
+	evicted := both(workloads, func(f *workloadView) int { return len(f.Evicted) })
 	if !differ(evicted) || c.adrift[about.id] || c.diverted[about.id] {
 		return
 	}
@@ -158,7 +158,7 @@ func (c *comparison) compareEvictions(about subject, views pair[*view], families
 	if blocked[from] || blocked[to] || len(views[to].altered) > 1 && evicted[from] > 0 && evicted[to] > 0 {
 		return
 	}
-	if k := newContest(views, families, nil); k.even(k.rivals()) {
+	if k := newContest(views, workloads, nil); k.even(k.rivals()) {
 		values := both(evicted, func(n int) string { return fmt.Sprint(n, " evicted") })
 		c.add(topic{about, result.AspectEvicted}, breakingIf(evicted[to] > evicted[from]), values, "")
 	}
@@ -178,9 +178,9 @@ func (c *comparison) compareDrain(views pair[*view]) {
 	node := drains[side].Node
 	about := topic{subject{views[to].Name, result.ObjectID{Kind: "Node", Name: node}}, result.AspectDrain}
 	for _, eviction := range drains[side].Blocked {
-		id := views[side].familyOf(result.ObjectID{Kind: "Pod", Namespace: eviction.Pod.Namespace, Name: eviction.Pod.Name})
+		id := views[side].workloadOf(result.ObjectID{Kind: "Pod", Namespace: eviction.Pod.Namespace, Name: eviction.Pod.Name})
 		held := both(views, func(v *view) int {
-			return len(slices.DeleteFunc(slices.Clone(v.before.family(id).pods), func(pod *result.Pod) bool { return pod.Node != node }))
+			return len(slices.DeleteFunc(slices.Clone(v.before.workload(id).Pods), func(pod *result.Pod) bool { return pod.Node != node }))
 		})
 		if !differ(held) || c.changed[id] {
 			c.add(about, breakingIf(blocked[to]), values, eviction.Message)

@@ -62,7 +62,7 @@ func (im *Import) Replay(ctx context.Context, options harness.Options) error {
 		return object.GetKind() != "Namespace" && isRefused(object)
 	})
 	im.policies = slices.DeleteFunc(im.policies, isRefused)
-	im.workloads = slices.DeleteFunc(im.workloads, func(w *workload) bool { return isRefused(w.object) })
+	im.workloads = slices.DeleteFunc(im.workloads, func(w *liveWorkload) bool { return isRefused(w.object) })
 	switch {
 	case placed == nil:
 	case len(im.topology.Members) > 0:
@@ -133,7 +133,7 @@ func (im *Import) recordPropagations(seen *result.Observation) {
 func (im *Import) recordPlacements(seen *result.Cluster) {
 	field := newField(im.workloads, seen)
 	unrecorded := 0
-	for _, t := range field.tenants {
+	for _, t := range field.workloads {
 		if (t.live.pending > 0) != (t.pending > 0) || t.live.running > 0 && t.running == 0 {
 			im.gap("%s has %d running and %d Pending Pods in the cluster, but had %d and %d in the trial run",
 				t.id, t.live.running, t.live.pending, t.running, t.pending)

@@ -17,7 +17,7 @@ import (
 // tie-breaks could do, to tell which of those values are sure to come again.
 
 // certainties says what holds of a workload wherever ties send the Pods.
-func (f *field) certainties(t *tenant) (e expectation, certain bool) {
+func (f *field) certainties(t *trialWorkload) (e expectation, certain bool) {
 	e = expectation{Pods: t.id.String(), Running: number(t.running)}
 	all, usable := len(t.pods), len(t.usable)
 	switch {
@@ -36,14 +36,14 @@ func (f *field) certainties(t *tenant) (e expectation, certain bool) {
 		return e, false
 	case f.assured(t) && t.pending == 0:
 	case t.excludes(t) && all > usable && t.pending > 0:
-		if e.Pending = number(t.pending); t.entangled || f.blockable(t, f.tenants, 0) > 0 {
+		if e.Pending = number(t.pending); t.entangled || f.blockable(t, f.workloads, 0) > 0 {
 			e.Running, e.Pending = bounds(0, usable), bounds(1, max(all, t.desired))
 			return e, true
 		}
 	default:
 		return e, false
 	}
-	if f.blockable(t, f.tenants[:t.place], 0) == 0 && !f.threatened(t) {
+	if f.blockable(t, f.workloads[:t.place], 0) == 0 && !f.threatened(t) {
 		e.Eligible = f.nodeSet(t, t.usable)
 	} else if len(t.open) < len(f.nodes) {
 		e.Nodes = f.nodeSet(t, t.open)
@@ -52,16 +52,16 @@ func (f *field) certainties(t *tenant) (e expectation, certain bool) {
 }
 
 // assured reports whether there is a node for every replica, however the other Pods are packed.
-func (f *field) assured(t *tenant) bool {
+func (f *field) assured(t *trialWorkload) bool {
 	if t.assured == nil {
-		t.assured = new(!t.entangled && f.blockable(t, f.tenants, max(len(t.pods), t.desired)-1) < len(t.usable))
+		t.assured = new(!t.entangled && f.blockable(t, f.workloads, max(len(t.pods), t.desired)-1) < len(t.usable))
 	}
 	return *t.assured
 }
 
 // threatened reports whether some workload of another priority might have to preempt.
-func (f *field) threatened(t *tenant) bool {
-	return slices.ContainsFunc(f.tenants, func(other *tenant) bool {
+func (f *field) threatened(t *trialWorkload) bool {
+	return slices.ContainsFunc(f.workloads, func(other *trialWorkload) bool {
 		first := other.id.Kind == "DaemonSet" && other.live.since.IsZero() && t.id.Kind != "DaemonSet"
 		return other.live.pod.Spec.PriorityClassName != t.live.pod.Spec.PriorityClassName && !first && len(other.pods) > 0 &&
 			len(other.usable) > 0 && !f.assured(other)
@@ -70,9 +70,9 @@ func (f *field) threatened(t *tenant) bool {
 
 // blockable bounds the nodes that could be closed to a replica by the Pods of the others and by
 // some of its own.
-func (f *field) blockable(t *tenant, others []*tenant, own int) int {
+func (f *field) blockable(t *trialWorkload, others []*trialWorkload, own int) int {
 	blocked, load := 0, map[corev1.ResourceName]float64{}
-	add := func(other *tenant, pods int) {
+	add := func(other *trialWorkload, pods int) {
 		if t.excludes(other) || other.excludes(t) {
 			blocked += pods
 		}
@@ -105,7 +105,7 @@ func (f *field) blockable(t *tenant, others []*tenant, own int) int {
 }
 
 // nodeSet writes nodes as a selector if the workload's own labels say it, or as a short list.
-func (f *field) nodeSet(t *tenant, nodes []string) json.RawMessage {
+func (f *field) nodeSet(t *trialWorkload, nodes []string) json.RawMessage {
 	const longestList = 20
 	terms := []string{corev1.LabelHostname}
 	for _, key := range t.pods[0].NodeLabelKeys {

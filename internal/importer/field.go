@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // field is the nodes and workloads of a trial run.
@@ -17,17 +18,17 @@ type field struct {
 	nodes    []string
 	labels   map[string]labels.Set
 	capacity map[string]map[corev1.ResourceName]float64
-	// tenants are in the order in which they were applied.
-	tenants []*tenant
+	// workloads are in the order in which they were applied.
+	workloads []*trialWorkload
 	// areas numbers the sets of open nodes, and overlaps remembers which of them meet.
 	areas    map[string]int
 	overlaps map[[2]int]bool
 }
 
-// tenant is a workload as the trial run saw it.
-type tenant struct {
+// trialWorkload is a workload as the trial run saw it.
+type trialWorkload struct {
 	id                        result.ObjectID
-	live                      *workload
+	live                      *liveWorkload
 	place, area               int
 	pods                      []*result.Pod
 	desired, running, pending int
@@ -48,7 +49,7 @@ func thousandths(text string) float64 {
 	return float64(amount.MilliValue())
 }
 
-func newField(workloads []*workload, seen *result.Cluster) *field {
+func newField(workloads []*liveWorkload, seen *result.Cluster) *field {
 	f := &field{labels: map[string]labels.Set{}, capacity: map[string]map[corev1.ResourceName]float64{}, areas: map[string]int{}, overlaps: map[[2]int]bool{}}
 	for _, node := range seen.Nodes {
 		f.nodes, f.labels[node.Name], f.capacity[node.Name] = append(f.nodes, node.Name), node.Labels, map[corev1.ResourceName]float64{}
@@ -57,10 +58,10 @@ func newField(workloads []*workload, seen *result.Cluster) *field {
 		}
 	}
 	slices.Sort(f.nodes)
-	byID := map[result.ObjectID]*tenant{}
+	byID := map[result.ObjectID]*trialWorkload{}
 	for i, w := range workloads {
-		f.tenants = append(f.tenants, &tenant{id: idOf(w.object), live: w, place: i})
-		byID[f.tenants[i].id] = f.tenants[i]
+		f.workloads = append(f.workloads, &trialWorkload{id: idOf(w.object), live: w, place: i})
+		byID[f.workloads[i].id] = f.workloads[i]
 	}
 	for _, w := range seen.Workloads {
 		if t := byID[w.ID]; t != nil {
@@ -68,23 +69,22 @@ func newField(workloads []*workload, seen *result.Cluster) *field {
 		}
 	}
 	for i, pod := range seen.Pods {
-		owners := append([]result.ObjectID{{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}}, pod.Owners...)
-		if t := byID[owners[len(owners)-1]]; t != nil {
+		if t := byID[workload.Of(&pod)]; t != nil {
 			t.pods = append(t.pods, &seen.Pods[i])
 		}
 	}
 	var wide []labels.Selector
-	for _, t := range f.tenants {
+	for _, t := range f.workloads {
 		f.measure(t)
 		wide = append(wide, t.readRules()...)
 	}
-	for _, t := range f.tenants {
+	for _, t := range f.workloads {
 		t.entangled = t.entangled || selectsAny(wide, t)
 	}
 	return f
 }
 
-func (f *field) measure(t *tenant) {
+func (f *field) measure(t *trialWorkload) {
 	t.needs = map[corev1.ResourceName]float64{corev1.ResourcePods: thousandths("1")}
 	open := map[string]bool{}
 	for _, pod := range t.pods {
@@ -128,7 +128,7 @@ func (f *field) measure(t *tenant) {
 }
 
 // readRules returns the selectors of the Pods that it keeps from more than a node.
-func (t *tenant) readRules() (wide []labels.Selector) {
+func (t *trialWorkload) readRules() (wide []labels.Selector) {
 	spec := &t.live.pod.Spec
 	_, claims := t.live.object.Object["spec"].(map[string]any)["volumeClaimTemplates"]
 	t.entangled = claims ||
@@ -152,19 +152,19 @@ func (t *tenant) readRules() (wide []labels.Selector) {
 	return wide
 }
 
-func selectsAny(selectors []labels.Selector, t *tenant) bool {
+func selectsAny(selectors []labels.Selector, t *trialWorkload) bool {
 	return slices.ContainsFunc(selectors, func(selector labels.Selector) bool {
 		return slices.ContainsFunc(t.pods, func(pod *result.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
 	})
 }
 
 // excludes reports whether its Pods keep the other's off their nodes.
-func (t *tenant) excludes(other *tenant) bool {
+func (t *trialWorkload) excludes(other *trialWorkload) bool {
 	return t.id.Namespace == other.id.Namespace && selectsAny(t.repels, other) ||
 		slices.ContainsFunc(t.hostPorts, func(port string) bool { return slices.Contains(other.hostPorts, port) })
 }
 
-func (f *field) overlap(a, b *tenant) bool {
+func (f *field) overlap(a, b *trialWorkload) bool {
 	key := [2]int{a.area, b.area}
 	meet, known := f.overlaps[key]
 	if !known {

@@ -35,7 +35,7 @@ type Import struct {
 	renamed  []string
 	// setup comes before the workloads, and policies after.
 	setup, policies []*unstructured.Unstructured
-	workloads       []*workload
+	workloads       []*liveWorkload
 	expectations    []expectation
 	// Gaps say what could not be read, was left out or was changed.
 	Gaps []string

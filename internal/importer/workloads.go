@@ -17,10 +17,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
-// workload is something that makes Pods, or a Pod that nothing imported makes.
-type workload struct {
+// liveWorkload is something that makes Pods, or a Pod that nothing imported makes.
+type liveWorkload struct {
 	object *unstructured.Unstructured
 	pod    corev1.PodTemplateSpec
 	// running and pending count its Pods in the live cluster.
@@ -90,7 +91,7 @@ func (r *reader) readWorkloads(ctx context.Context) {
 	}
 	c.readJobs(ctx)
 	c.addUnclaimed(pods)
-	slices.SortStableFunc(r.workloads, func(a, b *workload) int {
+	slices.SortStableFunc(r.workloads, func(a, b *liveWorkload) int {
 		return cmp.Or(a.since.Compare(b.since), cmp.Compare(len(a.revision), len(b.revision)), cmp.Compare(a.revision, b.revision))
 	})
 }
@@ -155,7 +156,7 @@ func withoutTokenVolume(spec *corev1.PodSpec) {
 
 // add completes a scrubbed workload with its template, and claims its Pods.
 func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean runtime.Object) {
-	w := &workload{object: fixture(clean), since: live.GetCreationTimestamp().Time, revision: live.GetResourceVersion()}
+	w := &liveWorkload{object: fixture(clean), since: live.GetCreationTimestamp().Time, revision: live.GetResourceVersion()}
 	w.pod = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: scrubPod(&template.Spec)}
 	if kind := w.object.GetKind(); kind == "Job" || kind == "Pod" {
 		w.pod.Labels = scrubMeta(template).Labels
@@ -183,16 +184,18 @@ func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean 
 	if len(template.Spec.ResourceClaims) > 0 {
 		c.gap("%s: its resource claims are left out", idOf(w.object))
 	}
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&w.pod)
-	switch w.object.GetKind() {
-	case "Pod":
-		w.object.Object["spec"] = content["spec"]
-	case "CronJob":
-		_ = unstructured.SetNestedField(w.object.Object, content, "spec", "jobTemplate", "spec", "template")
-	default:
-		_ = unstructured.SetNestedField(w.object.Object, content, "spec", "template")
-	}
 	c.workloads = append(c.workloads, w)
+	w.setTemplate()
+}
+
+func (w *liveWorkload) setTemplate() {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&w.pod)
+	kind, _ := workload.KindNamed(w.object.GetKind())
+	if kind.Template == nil {
+		w.object.Object["spec"] = content["spec"]
+		return
+	}
+	_ = unstructured.SetNestedField(w.object.Object, content, kind.Template...)
 }
 
 // asAdmitted takes from a live Pod what webhooks and LimitRanges add, as those are not in force

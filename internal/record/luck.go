@@ -5,52 +5,53 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // The judge weighs a Pod's own ties, and those of the Pods that it is drawn to or kept from. A
 // person chose what to expect; a recorder has to be wary of the other ways in which chance gets in.
 
 // unsettledIn lists the workloads that another tie-break would have laid out differently.
-func (r *recorder) unsettledIn(seen *result.Observation) []*group {
-	if groups, known := r.unsettled[seen]; known {
-		return groups
+func (r *recorder) unsettledIn(seen *result.Observation) []*podSet {
+	if found, known := r.unsettled[seen]; known {
+		return found
 	}
-	var groups []*group
-	for _, cluster := range withPods(seen) {
-		for _, g := range groupsOf(cluster) {
+	var found []*podSet
+	for _, cluster := range workload.Clusters(seen) {
+		for _, g := range podSetsOf(cluster) {
 			layout := &scenario.ExpectPods{Base: scenario.Base{Cluster: cluster.Name}, PerNode: g.perNode()}
 			if len(g.running) > 0 && failedOn(r.judge(seen, g.id, layout), "perNode") {
-				groups = append(groups, g)
+				found = append(found, g)
 			}
 		}
 	}
-	r.unsettled[seen] = groups
-	return groups
+	r.unsettled[seen] = found
+	return found
 }
 
-// forerunners are the unsettled workloads that took room before the group had its last turn.
-func (r *recorder) forerunners(g *group) []*group {
-	return slices.DeleteFunc(slices.Clone(r.unsettledIn(r.seen)), func(other *group) bool {
+// forerunners are the unsettled workloads that took room before the Pods had their last turn.
+func (r *recorder) forerunners(g *podSet) []*podSet {
+	return slices.DeleteFunc(slices.Clone(r.unsettledIn(r.seen)), func(other *podSet) bool {
 		return !slices.Contains(g.clusters, other.clusters[0]) || slices.Contains(g.running, other.running[0]) || other.firstOrder() > g.lastOrder()
 	})
 }
 
 // churned reports whether Pods have been removed. Their ties are gone with them, and a controller
 // that scales down breaks ties of its own.
-func (r *recorder) churned(g *group) bool {
+func (r *recorder) churned(g *podSet) bool {
 	return slices.ContainsFunc(r.history, func(seen *result.Observation) bool {
 		return slices.ContainsFunc(g.clusters, func(cluster *result.Cluster) bool { return len(seen.Cluster(cluster.Name).Evicted) > 0 })
 	})
 }
 
-// exposed reports whether the group's scores and filters hung on chance that the judge cannot see.
-func (r *recorder) exposed(g *group) bool { return len(r.forerunners(g)) > 0 || r.churned(g) }
+// exposed reports whether the Pods' scores and filters hung on chance that the judge cannot see.
+func (r *recorder) exposed(g *podSet) bool { return len(r.forerunners(g)) > 0 || r.churned(g) }
 
 // waitsByChance reports whether a Pending Pod could have had room, had an earlier Pod gone to the
 // node with which its own tied.
-func (r *recorder) waitsByChance(g *group) bool {
+func (r *recorder) waitsByChance(g *podSet) bool {
 	open := g.open(g.pending)
-	return slices.ContainsFunc(r.forerunners(g), func(other *group) bool {
+	return slices.ContainsFunc(r.forerunners(g), func(other *podSet) bool {
 		return slices.ContainsFunc(other.running, func(pod *result.Pod) bool {
 			return open[pod.Node] && slices.ContainsFunc(placementOf(pod).Tied, func(node string) bool { return !open[node] })
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/admission"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // mostCounted is the most nodes that a new perNode lists.
@@ -17,14 +18,14 @@ const mostCounted = 8
 
 func (r *recorder) workloads(onlyNews bool) []scenario.Expectation {
 	var expect []scenario.Expectation
-	for _, cluster := range withPods(r.seen) {
-		earlier := map[result.ObjectID]*group{}
+	for _, cluster := range workload.Clusters(r.seen) {
+		earlier := map[result.ObjectID]*podSet{}
 		if before := r.before.Cluster(cluster.Name); before != nil {
-			for _, g := range groupsOf(before) {
+			for _, g := range podSetsOf(before) {
 				earlier[g.id] = g
 			}
 		}
-		for _, g := range groupsOf(cluster) {
+		for _, g := range podSetsOf(cluster) {
 			// What a CronJob has started depends on the clock.
 			if g.id.Kind == "CronJob" || r.sentByChance(g.id) || r.waitsByChance(g) || onlyNews && !r.sent(g.id) && g.isLike(earlier[g.id]) {
 				continue
@@ -38,7 +39,7 @@ func (r *recorder) workloads(onlyNews bool) []scenario.Expectation {
 	return expect
 }
 
-func (g *group) isLike(other *group) bool {
+func (g *podSet) isLike(other *podSet) bool {
 	return other != nil && len(g.pending) == len(other.pending) && g.stuck == other.stuck && (g.refused == "") == (other.refused == "") &&
 		slices.EqualFunc(g.running, other.running, func(a, b *result.Pod) bool { return a.Name == b.Name && a.Node == b.Node })
 }
@@ -46,7 +47,7 @@ func (g *group) isLike(other *group) bool {
 // draft is a pods expectation in the making.
 type draft struct {
 	*recorder
-	*group
+	*podSet
 	e scenario.ExpectPods
 }
 
@@ -88,7 +89,7 @@ func (d *draft) describe() {
 }
 
 // causes are those in the verdict on every Pending Pod.
-func (g *group) causes() []scenario.Because {
+func (g *podSet) causes() []scenario.Because {
 	var because []scenario.Because
 	for _, cause := range result.Causes() {
 		if len(g.pending) > 0 && !slices.ContainsFunc(g.pending, func(pod *result.Pod) bool { return !slices.Contains(pod.Causes, cause) }) {
@@ -110,9 +111,9 @@ func refusal(message string) *regexp.Regexp {
 }
 
 func (d *draft) tryEligible() bool {
-	// With ties of its own, a group may owe its eligible nodes to them.
-	unsettled := slices.ContainsFunc(d.unsettledIn(d.seen), func(g *group) bool { return slices.Contains(d.running, g.running[0]) })
-	if len(d.running) > 0 && (d.exposed(d.group) || unsettled && !maps.Equal(d.eligible(), d.open(d.running))) {
+	// With ties of its own, a workload may owe its eligible nodes to them.
+	unsettled := slices.ContainsFunc(d.unsettledIn(d.seen), func(g *podSet) bool { return slices.Contains(d.running, g.running[0]) })
+	if len(d.running) > 0 && (d.exposed(d.podSet) || unsettled && !maps.Equal(d.eligible(), d.open(d.running))) {
 		return false
 	}
 	return d.try("eligible", func(e *scenario.ExpectPods) { e.Eligible = d.nodeSet(d.eligible()) })
@@ -120,13 +121,13 @@ func (d *draft) tryEligible() bool {
 
 func (d *draft) tryPerNode() bool {
 	// A DaemonSet's Pods have no choice, whatever the others do.
-	return (!d.exposed(d.group) || d.id.Kind == "DaemonSet") && d.try("perNode", func(e *scenario.ExpectPods) { e.PerNode = d.perNode() })
+	return (!d.exposed(d.podSet) || d.id.Kind == "DaemonSet") && d.try("perNode", func(e *scenario.ExpectPods) { e.PerNode = d.perNode() })
 }
 
 // tryNodes names the fewest nodes that are sure to hold the Pods, unless that is all of them.
 func (d *draft) tryNodes() {
 	sets := []map[string]bool{d.best(), d.eligible(), d.open(d.running)}
-	if d.exposed(d.group) {
+	if d.exposed(d.podSet) {
 		sets = sets[2:]
 	}
 	for _, set := range sets {
@@ -143,6 +144,6 @@ func (d *draft) trySpread(by string) bool {
 		})
 	})
 	most, used := d.domains(by)
-	return used > 1 && (required || !d.exposed(d.group)) &&
+	return used > 1 && (required || !d.exposed(d.podSet)) &&
 		d.try("spread", func(e *scenario.ExpectPods) { e.Spread = &scenario.Spread{By: by, MaxPerDomain: &most} })
 }

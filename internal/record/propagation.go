@@ -7,9 +7,8 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/workload"
 )
-
-var workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod"}
 
 func propagationOf(seen *result.Observation, id result.ObjectID) result.Propagation {
 	if at := slices.IndexFunc(seen.Propagations, func(p result.Propagation) bool { return p.Object == id }); at >= 0 {
@@ -21,7 +20,7 @@ func propagationOf(seen *result.Observation, id result.ObjectID) result.Propagat
 func (r *recorder) propagations(onlyNews bool) []scenario.Expectation {
 	var expect []scenario.Expectation
 	for _, p := range r.seen.Propagations {
-		if p.Policy == nil && len(p.RequiredBy) == 0 && !slices.Contains(workloadKinds, p.Object.Kind) {
+		if p.Policy == nil && len(p.RequiredBy) == 0 && !workload.Is(p.Object) {
 			continue
 		}
 		e := r.describeCopies(p)

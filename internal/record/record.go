@@ -50,14 +50,14 @@ type recorder struct {
 	history      []*result.Observation
 	before, seen *result.Observation
 	// unsettled is worked out once for each observation.
-	unsettled map[*result.Observation][]*group
+	unsettled map[*result.Observation][]*podSet
 }
 
 func newRecorder(step scenario.Step, history []*result.Observation) *recorder {
 	padded := append([]*result.Observation{{}, {}}, history...)
 	return &recorder{
 		step: step, history: history, before: padded[len(padded)-2], seen: padded[len(padded)-1],
-		unsettled: map[*result.Observation][]*group{},
+		unsettled: map[*result.Observation][]*podSet{},
 	}
 }
 

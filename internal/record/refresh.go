@@ -9,16 +9,17 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // selected finds the Pods that a check was about.
-func (r *recorder) selected(e *scenario.ExpectPods, check result.Check) (g *group, byChance bool) {
-	g = &group{id: check.Focus.Object}
+func (r *recorder) selected(e *scenario.ExpectPods, check result.Check) (g *podSet, byChance bool) {
+	g = &podSet{id: check.Focus.Object}
 	focus := map[result.PodID]bool{}
 	for _, id := range check.Focus.Pods {
 		focus[id] = true
 	}
-	for _, cluster := range withPods(r.seen) {
+	for _, cluster := range workload.Clusters(r.seen) {
 		if name := cmp.Or(e.Cluster, r.step.Cluster); name != "" && name != cluster.Name {
 			continue
 		}
@@ -85,7 +86,7 @@ func (d *draft) refreshStates(check result.Check) {
 	}
 }
 
-func (g *group) evictions() (n int) {
+func (g *podSet) evictions() (n int) {
 	for _, cluster := range g.clusters {
 		n += len(cluster.Evicted)
 	}
@@ -124,7 +125,7 @@ func (d *draft) refreshWhere() {
 	for _, where := range written {
 		counted := scenario.Where{Nodes: where.Nodes, Count: exactly(d.within(where.Nodes))}
 		for i, option := range []scenario.Where{where, counted} {
-			if (i == 0 || !d.exposed(d.group)) && d.try("where", func(e *scenario.ExpectPods) { e.Where = []scenario.Where{option} }) {
+			if (i == 0 || !d.exposed(d.podSet)) && d.try("where", func(e *scenario.ExpectPods) { e.Where = []scenario.Where{option} }) {
 				kept = append(kept, option)
 				break
 			}
@@ -133,7 +134,7 @@ func (d *draft) refreshWhere() {
 	d.e.Where = kept
 }
 
-func (g *group) within(set scenario.NodeSet) (n int) {
+func (g *podSet) within(set scenario.NodeSet) (n int) {
 	inside := map[string]bool{}
 	for _, node := range g.nodes() {
 		inside[node.Name] = slices.Contains(set.Names, node.Name) || set.Selector != nil && set.Selector.Matches(labels.Set(node.Labels))
