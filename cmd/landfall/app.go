@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -21,7 +22,7 @@ type app struct {
 	// status, if set, shows progress in place of stderr.
 	status func(line string)
 	// kept is the environment that --keep leaves running.
-	kept *harness.Environment
+	kept *engine.Engine
 }
 
 var commands = []func(*app) *cobra.Command{
@@ -68,7 +69,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		_, _ = fmt.Fprintln(a.stderr, problems)
 		return result.ExitBadInput
 	}
-	status, problem := harness.Classify(err)
+	status, problem := engine.Classify(err)
 	a.complain(err)
 	for _, line := range problem.Log {
 		_, _ = fmt.Fprintln(a.stderr, "  ", reports.Printable(line))
@@ -122,7 +123,7 @@ func newVersionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print Landfall's version and its default components", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintln(a.stdout, "landfall", harness.Version())
+			_, err := fmt.Fprintln(a.stdout, "landfall", run.Version())
 			for _, component := range components.All() {
 				_, _ = fmt.Fprintf(a.stdout, "  %s %s\n", component, component.DefaultVersion())
 			}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/coverage"
+	"github.com/landfall/landfall/internal/run"
 )
 
 type coverageCommand struct {
@@ -66,14 +66,14 @@ func (c *coverageCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	runner, err := harness.NewRunner(options)
+	runner, err := run.NewRunner(options)
 	if err != nil {
 		return err
 	}
 	defer c.close(runner)
 	terminal.Begin(len(scenarios) * c.suite.repeat)
 	run, err := coverage.Measure(cmd.Context(), runner, scenarios, coverage.Options{
-		Baseline: harness.RunOptions{
+		Baseline: run.Options{
 			Parallel: c.suite.parallel, Repeat: c.suite.repeat, Brief: len(c.output.reports) == 0,
 			Started: terminal.Started, Finished: terminal.Finished,
 		},

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/diff"
+	"github.com/landfall/landfall/internal/run"
 )
 
 type diffCommand struct {
@@ -165,7 +165,7 @@ func (d *diffCommand) runBoth(ctx context.Context, batches matrix) (runs [2]*res
 		group.SetLimit(1)
 	}
 	for i, b := range batches {
-		options := harness.RunOptions{
+		options := run.Options{
 			Repeat: d.suite.repeat, PastFailures: true, PastBadInput: true, Keep: d.keep && i == 1,
 			Finished: func(result.Scenario) { progress(done.Add(1)) },
 		}

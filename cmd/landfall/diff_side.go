@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/diff"
+	"github.com/landfall/landfall/internal/engine"
 )
 
 const sideKeys = "kubernetes, kyverno, karmada, provider or git"
@@ -19,7 +19,7 @@ const sideKeys = "kubernetes, kyverno, karmada, provider or git"
 // side is what --from or --to stands for.
 type side struct {
 	label    string
-	options  harness.Options
+	options  engine.Options
 	git      string
 	revision diff.Revision
 	// scenarios and programs have, by scenario name, what it applies and what it runs on.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -126,7 +126,7 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer e.close(runner)
-	run, err := runner.Run(cmd.Context(), []*scenario.Scenario{s}, harness.RunOptions{})
+	run, err := runner.Run(cmd.Context(), []*scenario.Scenario{s}, run.Options{})
 	terminal.Status("")
 	if err != nil {
 		return err
@@ -151,11 +151,11 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 }
 
 // thoroughRunner gathers the scheduler's evidence on every Pod.
-func (a *app) thoroughRunner(flags optionFlags) (*harness.Runner, error) {
+func (a *app) thoroughRunner(flags optionFlags) (*run.Runner, error) {
 	options, err := flags.options(a)
 	if err != nil {
 		return nil, err
 	}
 	options.Thorough = true
-	return harness.NewRunner(options)
+	return run.NewRunner(options)
 }

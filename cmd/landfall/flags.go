@@ -13,14 +13,15 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // optionFlags are [clusterFlags], or the [matrixFlags] of a command that needs a single version.
 type optionFlags interface {
-	options(a *app) (harness.Options, error)
+	options(a *app) (engine.Options, error)
 }
 
 // clusterFlags say what to run on.
@@ -40,20 +41,20 @@ func (f *clusterFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.versions.Karmada, "karmada", "", "Karmada `version`, or a folder of binaries (default: the topology's, or "+components.DefaultKarmada+")")
 	flags.StringVar(&f.nodeImage, "node-image", "", "kind's node `image` (default: the published one for the version of Kubernetes)")
 	flags.StringArrayVar(&f.loadImages, "load-image", nil, "copy a local `image` into kind's nodes (repeatable)")
-	flags.DurationVar(&f.timeout, "timeout", harness.DefaultTimeout, "how long one step may take to settle")
+	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one step may take to settle")
 }
 
-func (f *clusterFlags) options(a *app) (harness.Options, error) {
+func (f *clusterFlags) options(a *app) (engine.Options, error) {
 	if f.timeout <= 0 {
-		return harness.Options{}, usageError(errors.New("--timeout must be positive"))
+		return engine.Options{}, usageError(errors.New("--timeout must be positive"))
 	}
 	for _, version := range []string{f.versions.Kubernetes, f.versions.Kyverno, f.versions.Karmada} {
 		if err := components.CheckVersion(version); err != nil {
-			return harness.Options{}, usageError(err)
+			return engine.Options{}, usageError(err)
 		}
 	}
 	provider, err := a.provider(f)
-	return harness.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout}, err
+	return engine.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout}, err
 }
 
 // inputFlags say how files are read.
@@ -97,7 +98,7 @@ func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scena
 	if err != nil {
 		return nil, nil, err
 	}
-	chosen := harness.Select(all, selector, name)
+	chosen := run.Select(all, selector, name)
 	if len(chosen) == 0 {
 		return nil, nil, usageError(fmt.Errorf("none of the %d scenarios matches --selector and --run", len(all)))
 	}
@@ -110,7 +111,7 @@ func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scena
 	if index < 1 || index > total {
 		return nil, nil, usageError(fmt.Errorf("--shard %s: write I/N, with I from 1 to N", f.shard))
 	}
-	part, shard := harness.Shard(chosen, index, total)
+	part, shard := run.Shard(chosen, index, total)
 	return part, shard, nil
 }
 

@@ -15,9 +15,10 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // versionList is a flag that repeats, and takes versions with commas between them.
@@ -75,10 +76,10 @@ func (f *matrixFlags) combinations() (all []clusters.Versions) {
 }
 
 // options are for what runs on one version of each component.
-func (f *matrixFlags) options(a *app) (harness.Options, error) {
+func (f *matrixFlags) options(a *app) (engine.Options, error) {
 	combinations := f.combinations()
 	if len(combinations) > 1 {
-		return harness.Options{}, errNoMatrix
+		return engine.Options{}, errNoMatrix
 	}
 	f.versions = combinations[0]
 	return f.clusterFlags.options(a)
@@ -88,7 +89,7 @@ var errNoMatrix = usageError(errors.New("--keep, --update and --watch take one v
 
 // batch is scenarios, and what to run them on.
 type batch struct {
-	options   harness.Options
+	options   engine.Options
 	scenarios []*scenario.Scenario
 }
 
@@ -131,7 +132,7 @@ func (f *matrixFlags) plan(ctx context.Context, a *app, scenarios []*scenario.Sc
 }
 
 // programsFor names all that a topology would run on, in a way that is equal for equal programs.
-func programsFor(ctx context.Context, store *components.Store, options harness.Options, topology clusters.Topology) (string, error) {
+func programsFor(ctx context.Context, store *components.Store, options engine.Options, topology clusters.Topology) (string, error) {
 	names := []string{options.Provider.Name()}
 	var failure error
 	add := func(component components.Component, chosen, own string) {
@@ -166,7 +167,7 @@ func (m matrix) size() (executions int) {
 // prepare fetches every program, so that a bad version costs no run.
 func (m matrix) prepare(ctx context.Context) error {
 	for _, b := range m {
-		runner, err := harness.NewRunner(b.options)
+		runner, err := run.NewRunner(b.options)
 		if err != nil {
 			return err
 		}
@@ -178,7 +179,7 @@ func (m matrix) prepare(ctx context.Context) error {
 }
 
 // run takes one combination at a time, and returns one result for all.
-func (m matrix) run(ctx context.Context, a *app, options harness.RunOptions) (*result.Run, error) {
+func (m matrix) run(ctx context.Context, a *app, options run.Options) (*result.Run, error) {
 	if len(m) == 1 {
 		return m[0].run(ctx, a, options)
 	}
@@ -201,13 +202,13 @@ func (m matrix) run(ctx context.Context, a *app, options harness.RunOptions) (*r
 }
 
 func newRun() *result.Run {
-	return &result.Run{Format: result.FormatVersion, Landfall: harness.Version(), Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
+	return &result.Run{Format: result.FormatVersion, Landfall: run.Version(), Started: time.Now().UTC(), Scenarios: []result.Scenario{}}
 }
 
 // run leaves no cluster behind but the one that is kept.
-func (b batch) run(ctx context.Context, a *app, options harness.RunOptions) (*result.Run, error) {
+func (b batch) run(ctx context.Context, a *app, options run.Options) (*result.Run, error) {
 	b.options.Events = options.Keep
-	runner, err := harness.NewRunner(b.options)
+	runner, err := run.NewRunner(b.options)
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/internal/kyvernotest"
+	"github.com/landfall/landfall/internal/run"
 )
 
 type testCommand struct {
@@ -49,7 +49,7 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	terminal.Begin(batches.size() * t.suite.repeat)
-	run, err := batches.run(cmd.Context(), t.app, harness.RunOptions{
+	run, err := batches.run(cmd.Context(), t.app, run.Options{
 		Parallel: t.suite.parallel, Repeat: t.suite.repeat, Keep: t.keep, Brief: len(t.output.reports) == 0,
 		Started: terminal.Started, Finished: terminal.Finished,
 	})
@@ -61,7 +61,7 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 }
 
 // close cannot change a verdict, so it only says what was left behind.
-func (a *app) close(runner *harness.Runner) {
+func (a *app) close(runner *run.Runner) {
 	if err := runner.Close(); err != nil {
 		a.complain(err)
 	}

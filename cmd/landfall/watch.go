@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/internal/watch"
 	"github.com/landfall/landfall/reports"
 )
@@ -40,7 +40,7 @@ func (t *testCommand) watch(cmd *cobra.Command, paths []string) error {
 	if _, err := load(); errors.As(err, new(badUsage)) {
 		return err
 	}
-	runner, err := harness.NewRunner(options)
+	runner, err := run.NewRunner(options)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (t *testCommand) watch(cmd *cobra.Command, paths []string) error {
 		Run: func(ctx context.Context, batch []*scenario.Scenario, skip func(*scenario.Scenario) bool) (*result.Run, error) {
 			code = result.ExitNoVerdict
 			terminal.Begin(len(batch) * t.suite.repeat)
-			return runner.Run(ctx, batch, harness.RunOptions{
+			return runner.Run(ctx, batch, run.Options{
 				Parallel: t.suite.parallel, Repeat: t.suite.repeat, Brief: len(t.output.reports) == 0,
 				Skip: skip, Started: terminal.Started, Finished: terminal.Finished,
 			})

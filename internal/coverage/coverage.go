@@ -9,48 +9,48 @@ import (
 	"sync"
 	"time"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // Options say how coverage is measured.
 type Options struct {
 	// Baseline is how the scenarios are run with nothing weakened. Its Parallel holds for mutants too.
-	Baseline harness.RunOptions
+	Baseline run.Options
 	// Progress, if set, hears how many mutants have a fate, one call at a time.
 	Progress func(done, total int)
 }
 
 // Measure runs the scenarios, and then their mutants. If the scenarios do not all pass as they are,
 // the result has no Coverage: a failure would say nothing about a mutant.
-func Measure(ctx context.Context, runner *harness.Runner, scenarios []*scenario.Scenario, options Options) (*result.Run, error) {
-	run, err := runner.Run(ctx, scenarios, options.Baseline)
-	if err != nil || run.ExitCode() != result.ExitOK {
-		return run, err
+func Measure(ctx context.Context, runner *run.Runner, scenarios []*scenario.Scenario, options Options) (*result.Run, error) {
+	measured, err := runner.Run(ctx, scenarios, options.Baseline)
+	if err != nil || measured.ExitCode() != result.ExitOK {
+		return measured, err
 	}
 	var passed []*scenario.Scenario
 	var outcomes []result.Scenario
 	for i, s := range scenarios {
-		if outcome := run.Scenarios[i*max(options.Baseline.Repeat, 1)]; outcome.Status == result.Passed {
+		if outcome := measured.Scenarios[i*max(options.Baseline.Repeat, 1)]; outcome.Status == result.Passed {
 			passed, outcomes = append(passed, s), append(outcomes, outcome)
 		}
 	}
 	t := &tally{mutants: plan(passed, outcomes), trials: map[string]*trial{}, left: map[*mutant]int{}, progress: options.Progress}
 	queue := t.queue(passed, outcomes)
 	t.report()
-	if _, err := runner.Run(ctx, queue, harness.RunOptions{Parallel: options.Baseline.Parallel, Brief: true, Skip: t.isDecided, Finished: t.note}); err != nil {
+	if _, err := runner.Run(ctx, queue, run.Options{Parallel: options.Baseline.Parallel, Brief: true, Skip: t.isDecided, Finished: t.note}); err != nil {
 		return nil, err
 	}
-	run.Duration, run.Interrupted = time.Since(run.Started), ctx.Err() != nil
+	measured.Duration, measured.Interrupted = time.Since(measured.Started), ctx.Err() != nil
 	// A figure from some of the mutants could be taken for that of all.
-	if !run.Interrupted {
-		run.Coverage = &result.Coverage{}
+	if !measured.Interrupted {
+		measured.Coverage = &result.Coverage{}
 		for _, m := range t.mutants {
-			run.Coverage.Mutants = append(run.Coverage.Mutants, m.Mutant)
+			measured.Coverage.Mutants = append(measured.Coverage.Mutants, m.Mutant)
 		}
 	}
-	return run, nil
+	return measured, nil
 }
 
 // tally gathers the fates of mutants from the outcomes of their trials.

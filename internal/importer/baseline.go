@@ -13,9 +13,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // expectation is written as in a scenario file. Counts and node sets have two shapes each.
@@ -36,7 +37,7 @@ type expectation struct {
 // Replay runs the import once on clusters of Landfall's own. It leaves out what they refuse,
 // notes the workloads that fare differently there, and records the outcomes that no tie-break
 // could change as the baseline's expectations. If it fails, the import can still be written.
-func (im *Import) Replay(ctx context.Context, options harness.Options) error {
+func (im *Import) Replay(ctx context.Context, options engine.Options) error {
 	outcome, err := im.run(ctx, options)
 	if err != nil {
 		im.gap("the baseline expects no placement, because its trial run failed")
@@ -73,7 +74,7 @@ func (im *Import) Replay(ctx context.Context, options harness.Options) error {
 	return nil
 }
 
-func (im *Import) run(ctx context.Context, options harness.Options) (_ *result.Scenario, err error) {
+func (im *Import) run(ctx context.Context, options engine.Options) (_ *result.Scenario, err error) {
 	folder, err := os.MkdirTemp("", "landfall-import-")
 	if err != nil {
 		return nil, err
@@ -87,12 +88,12 @@ func (im *Import) run(ctx context.Context, options harness.Options) (_ *result.S
 		return nil, errors.New(strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), ""))
 	}
 	options.Thorough = true
-	runner, err := harness.NewRunner(options)
+	runner, err := run.NewRunner(options)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, runner.Close()) }()
-	run, err := runner.Run(ctx, scenarios, harness.RunOptions{PastFailures: true})
+	run, err := runner.Run(ctx, scenarios, run.Options{PastFailures: true})
 	if err != nil {
 		return nil, err
 	}

@@ -15,10 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/diff"
+	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -56,12 +57,12 @@ func TestImportOfARunningCluster(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	live, err := scenario.Load([]string{"testdata/live.scenario.yaml"}, scenario.Options{})
 	g.Expect(err).To(Succeed())
-	runner, err := harness.NewRunner(harness.Options{Thorough: true})
+	runner, err := run.NewRunner(engine.Options{Thorough: true})
 	g.Expect(err).To(Succeed())
 	defer func() { g.Expect(runner.Close()).To(Succeed()) }()
-	run, err := runner.Run(ctx, live, harness.RunOptions{})
+	first, err := runner.Run(ctx, live, run.Options{})
 	g.Expect(err).To(Succeed())
-	g.Expect(run.ExitCode()).To(BeZero(), "%+v", run.Scenarios[0].Problem)
+	g.Expect(first.ExitCode()).To(BeZero(), "%+v", first.Scenarios[0].Problem)
 	env := runner.Kept()
 	defer func() { g.Expect(env.Close()).To(Succeed()) }()
 	config, err := env.RESTConfig(clusters.ControlPlane)
@@ -75,7 +76,7 @@ func TestImportOfARunningCluster(t *testing.T) {
 		g.Expect(request.Method).To(Equal(http.MethodGet))
 		g.Expect(request.URL.String()).To(And(Or(HavePrefix(config.Host+"/version"), ContainSubstring("limit=")), Not(MatchRegexp("secrets|configmaps|watch"))))
 	}
-	g.Expect(im.Replay(ctx, harness.Options{})).To(Succeed())
+	g.Expect(im.Replay(ctx, engine.Options{})).To(Succeed())
 	text, copies := written(t, im)
 	g.Expect(text).NotTo(ContainSubstring(config.Host))
 	g.Expect(im.Gaps).NotTo(ContainElement(ContainSubstring("trial run")))
@@ -92,7 +93,7 @@ func TestImportOfARunningCluster(t *testing.T) {
 		`{"pods":"pod/huge","running":0,"pending":1,"because":["cordoned","taint"]}`,
 		`{"pods":"pod/anywhere","running":1,"eligible":["a-1","a-2","a-3","ip-10-0-0-9","node-b-1","node-b-2"]}`,
 	))
-	twice, err := runner.Run(ctx, copies, harness.RunOptions{Repeat: 2})
+	twice, err := runner.Run(ctx, copies, run.Options{Repeat: 2})
 	g.Expect(err).To(Succeed())
 	for _, outcome := range twice.Scenarios {
 		g.Expect(outcome.Status).To(Equal(result.Passed), "%s", reports.Failures(outcome))

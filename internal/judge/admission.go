@@ -137,7 +137,7 @@ func ruleText(policy, rule string) string {
 
 func (j *judgement) unknownPolicy(policy string) string {
 	name := policy[strings.LastIndex(policy, "/")+1:]
-	if name == "" || j.Policies == nil || j.Policies(name) {
+	if name == "" || j.Policies == nil || j.Policies[name] {
 		return ""
 	}
 	return "the scenario has applied no policy named " + name
@@ -202,7 +202,7 @@ func (j *judgement) report(e *scenario.ExpectReport) error {
 	case len(wrong) > 0:
 		j.fail("result", expected, list(wrong), sentences(messages...))
 	case found:
-	case !j.Existed(j.cluster, id):
+	case !j.existed(j.cluster, id):
 		j.fail("report", expected, id.String()+" never existed", "")
 	default:
 		j.fail("report", expected, "no such entry", sentences(j.unknownPolicy(e.Policy),

@@ -33,7 +33,7 @@ func (j *judgement) captures(e *scenario.ExpectCaptures) error {
 			policies = append(policies, p.Policy.String())
 		}
 	}
-	if !j.Existed("", policy) {
+	if !j.existed("", policy) {
 		j.fail("captures", policy.String()+" on the control plane", "it never existed", suggest(policy.String(), policies))
 		return nil
 	}

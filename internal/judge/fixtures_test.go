@@ -35,11 +35,17 @@ func id(text string) result.ObjectID {
 
 // input has seen every object but those named typo.
 func input(o *result.Observation, expect ...scenario.Expectation) judge.Input {
-	return judge.Input{
-		Step: &scenario.Step{Expect: expect}, Observation: o, Resolve: resolve,
-		Existed:  func(_ string, id result.ObjectID) bool { return id.Name != "typo" && id.Name != "wbe" },
-		Policies: func(name string) bool { return name != "typo" },
+	in := judge.Input{
+		Step: &scenario.Step{Expect: expect}, Observation: o, Referents: map[judge.Reference]judge.Referent{}, Policies: map[string]bool{},
 	}
+	for _, r := range judge.References(*in.Step) {
+		id, err := resolve(r.Cluster, scenario.Ref{Kind: r.Kind, Name: r.Name})
+		in.Referents[r] = judge.Referent{ID: id, Existed: id.Name != "typo" && id.Name != "wbe"}
+		if err != nil {
+			in.Referents[r] = judge.Referent{Problem: err.Error()}
+		}
+	}
+	return in
 }
 
 func selector(text string) labels.Selector {

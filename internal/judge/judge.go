@@ -15,12 +15,10 @@ import (
 type Input struct {
 	Step        *scenario.Step
 	Observation *result.Observation
-	// Resolve settles a reference's kind and default namespace. An error is bad input.
-	Resolve func(cluster string, ref scenario.Ref) (result.ObjectID, error)
-	// Existed reports whether the object was ever stored, or sent by a step, in this scenario.
-	Existed func(cluster string, id result.ObjectID) bool
-	// Policies reports whether the scenario ever applied a policy of this name. It may be nil.
-	Policies func(name string) bool
+	// Referents has an entry for each of the step's [References].
+	Referents map[Reference]Referent
+	// Policies has the name of every policy that the scenario has applied. It may be nil.
+	Policies map[string]bool
 }
 
 // MissingEvidenceError means that there is no verdict, as the observation lacks what it takes.
@@ -177,14 +175,6 @@ func (j *judgement) lacks(field, message string) {
 
 func (j *judgement) badInput(field, format string, args ...any) error {
 	return &BadInputError{Source: j.source(field), Message: fmt.Sprintf(format, args...)}
-}
-
-func (j *judgement) resolve(field, cluster string, ref scenario.Ref) (result.ObjectID, error) {
-	id, err := j.Resolve(cluster, ref)
-	if err != nil {
-		return id, &BadInputError{Source: cmp.Or(ref.Source, j.source(field)), Message: err.Error()}
-	}
-	return id, nil
 }
 
 // observed finds the cluster that the expectation is about.

@@ -20,7 +20,7 @@ func (j *judgement) object(e *scenario.ExpectObject) error {
 	}
 	at := slices.IndexFunc(cluster.Objects, func(o result.Object) bool { return o.ID == id })
 	// What a member must not receive has existed on the control plane.
-	existed := at >= 0 || j.Existed(j.cluster, id) || j.Existed("", id)
+	existed := at >= 0 || j.existed(j.cluster, id) || j.existed("", id)
 	switch {
 	case !existed:
 		var names []string

@@ -85,7 +85,7 @@ func (j *judgement) propagationOf(id result.ObjectID) (result.Propagation, bool)
 		}
 		names = append(names, p.Object.String())
 	}
-	if !j.Existed("", id) {
+	if !j.existed("", id) {
 		j.fail("propagation", id.String()+" on the control plane", "it never existed", suggest(id.String(), names))
 		return result.Propagation{}, false
 	}
@@ -224,14 +224,13 @@ func memberDomains(cluster *result.Cluster, by string) []string {
 
 func (j *judgement) claimedBy(p result.Propagation, policy string) error {
 	holds := p.Policy != nil && p.Policy.Name == policy
-	if parts := strings.Split(policy, "/"); len(parts) > 1 {
-		last := len(parts) - 1
-		id, err := j.resolve("policy", "", scenario.Ref{Kind: parts[last-1], Name: parts[last]})
+	if ref := policyRef(policy); ref.Kind != "" {
+		id, err := j.resolve("policy", "", ref)
 		if err != nil {
 			return err
 		}
 		// A policy can only claim objects of its own namespace, so that need not be written.
-		holds = p.Policy != nil && p.Policy.Kind == id.Kind && p.Policy.Name == id.Name && (last == 1 || p.Policy.Namespace == parts[0])
+		holds = p.Policy != nil && p.Policy.Kind == id.Kind && p.Policy.Name == id.Name && (ref.Namespace == "" || p.Policy.Namespace == ref.Namespace)
 	}
 	if !holds {
 		actual := "none"

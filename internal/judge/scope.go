@@ -190,7 +190,7 @@ func (j *judgement) whereIs(s *scope, id result.ObjectID) string {
 			return "Karmada did not deliver it (a propagation expectation can say so): " + karmadaReason(p)
 		}
 	}
-	if j.Existed(j.cluster, id) {
+	if j.existed(j.cluster, id) {
 		return "it was refused or deleted, or is not a kind that has Pods"
 	}
 	var names []string

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+	suite "github.com/landfall/landfall/internal/run"
 )
 
 // TestOnACluster runs testdata against the real Kyverno. A result holds unless its line ends in
@@ -22,7 +23,7 @@ func TestOnACluster(t *testing.T) {
 	if err != nil || len(scenarios) != 8 {
 		t.Fatalf("%d files: %v", len(scenarios), err)
 	}
-	runner, err := harness.NewRunner(harness.Options{})
+	runner, err := suite.NewRunner(engine.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +31,7 @@ func TestOnACluster(t *testing.T) {
 	for _, s := range scenarios {
 		t.Run(s.Name, func(t *testing.T) {
 			wants := wantsOf(t, s.Driver.(*test))
-			run, err := runner.Run(t.Context(), []*scenario.Scenario{s}, harness.RunOptions{})
+			run, err := runner.Run(t.Context(), []*scenario.Scenario{s}, suite.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

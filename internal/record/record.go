@@ -139,12 +139,14 @@ func failedOn(check result.Check, fields ...string) bool {
 
 // judge checks an expectation whose only reference is to the subject.
 func (r *recorder) judge(seen *result.Observation, subject result.ObjectID, e scenario.Expectation) result.Check {
+	step := r.step
+	step.Expect = []scenario.Expectation{e}
+	in := judge.Input{Step: &step, Observation: seen, Referents: map[judge.Reference]judge.Referent{}}
+	for _, reference := range judge.References(step) {
+		in.Referents[reference] = judge.Referent{ID: subject, Existed: true}
+	}
 	// A check that has no verdict says so itself.
-	check, _ := judge.Expectation(judge.Input{
-		Step: &r.step, Observation: seen,
-		Resolve: func(string, scenario.Ref) (result.ObjectID, error) { return subject, nil },
-		Existed: func(string, result.ObjectID) bool { return true },
-	}, e)
+	check, _ := judge.Expectation(in, e)
 	return check
 }
 

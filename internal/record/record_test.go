@@ -129,11 +129,11 @@ func TestScenario(t *testing.T) {
 		{"{admission: pod/wbe, verdict: admitted}", withRequests(admitted), ""},
 	} {
 		s := parse(t, fmt.Sprintf("%ssteps: [{cordon: a, expect: [%s]}]", head, c.expect))
-		checks, err := judge.Step(judge.Input{
-			Step: &s.Steps[0], Observation: c.seen,
-			Resolve: func(_ string, ref scenario.Ref) (result.ObjectID, error) { return pod(ref.Name), nil },
-			Existed: func(string, result.ObjectID) bool { return false },
-		})
+		in := judge.Input{Step: &s.Steps[0], Observation: c.seen, Referents: map[judge.Reference]judge.Referent{}}
+		for _, reference := range judge.References(s.Steps[0]) {
+			in.Referents[reference] = judge.Referent{ID: pod(reference.Name)}
+		}
+		checks, err := judge.Step(in)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // confirmations is how often a recording must pass if its run had ties. The evidence cannot show
@@ -24,8 +24,8 @@ const confirmations = 5
 
 // Updater records expectations from real runs.
 type Updater struct {
-	// Runner must have been made with [harness.Options.Thorough].
-	Runner *harness.Runner
+	// Runner must have been made with [engine.Options.Thorough].
+	Runner *run.Runner
 	// Input is what the scenarios were read with.
 	Input    scenario.Options
 	Parallel int
@@ -42,7 +42,7 @@ type Draft struct {
 }
 
 func (u *Updater) run(ctx context.Context, repeat int, scenarios ...*scenario.Scenario) (*result.Run, error) {
-	return u.Runner.Run(ctx, scenarios, harness.RunOptions{Parallel: u.Parallel, Repeat: repeat, PastFailures: true, Started: u.Started})
+	return u.Runner.Run(ctx, scenarios, run.Options{Parallel: u.Parallel, Repeat: repeat, PastFailures: true, Started: u.Started})
 }
 
 // Update runs scenarios, and rewrites the files of those that have something to record. A scenario

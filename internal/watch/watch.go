@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/run"
 )
 
 // recheck is how often input that cannot be read is tried again: what it lacks may be in a folder
@@ -26,7 +26,7 @@ type Session struct {
 	// Paths are the files and folders in which Load looks for scenarios.
 	Paths []string
 	Load  func() ([]*scenario.Scenario, error)
-	// Run runs one batch, and must pass skip on as [harness.RunOptions.Skip]. Scenarios that have
+	// Run runs one batch, and must pass skip on as [run.Options.Skip]. Scenarios that have
 	// started are left to finish, as stopping one costs its clusters.
 	Run func(ctx context.Context, batch []*scenario.Scenario, skip func(*scenario.Scenario) bool) (*result.Run, error)
 	// Broken hears why nothing can run.
@@ -148,7 +148,7 @@ func (l *loop) runDue(ctx context.Context, scenarios []*scenario.Scenario) error
 
 func (l *loop) standing(scenarios []*scenario.Scenario) *result.Run {
 	run := &result.Run{
-		Format: result.FormatVersion, Landfall: harness.Version(), Started: l.since.UTC(), Duration: time.Since(l.since), Scenarios: []result.Scenario{},
+		Format: result.FormatVersion, Landfall: run.Version(), Started: l.since.UTC(), Duration: time.Since(l.since), Scenarios: []result.Scenario{},
 	}
 	for _, s := range scenarios {
 		run.Scenarios = append(run.Scenarios, l.verdicts[s.Name].outcomes...)

@@ -16,15 +16,13 @@ import (
 // History is what earlier steps of a scenario mean for the observations of one cluster. Its zero
 // value is that of a new cluster.
 type History struct {
-	// stopped counts the Pods that were stopped in earlier steps.
-	stopped int
 	// emptied has, for each node that was emptied, the Pods that would not have outlasted that.
 	emptied map[string]map[types.UID]bool
 }
 
 // Cluster describes the state after a step, which may have drained a node. Its Pods are those of
 // [Living], in order.
-func (h *History) Cluster(name string, state clusters.State, drained string) result.Cluster {
+func (h *History) Cluster(name string, state clusters.State, stoppedBefore int, drained string) result.Cluster {
 	h.noteEmptied(state, drained)
 	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
 	cluster := result.Cluster{Name: name}
@@ -37,12 +35,11 @@ func (h *History) Cluster(name string, state clusters.State, drained string) res
 		h.dropMootTies(pod, observed.Placement)
 		cluster.Pods = append(cluster.Pods, observed)
 	}
-	for _, pod := range state.Stopped[h.stopped:] {
+	for _, pod := range state.Stopped[stoppedBefore:] {
 		evicted := o.pod(pod)
 		evicted.State, evicted.Message = result.Running, ""
 		cluster.Evicted = append(cluster.Evicted, evicted)
 	}
-	h.stopped = len(state.Stopped)
 	cluster.Workloads = o.workloads()
 	return cluster
 }

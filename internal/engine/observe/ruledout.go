@@ -26,6 +26,9 @@ func RuledOut(ctx context.Context, cluster clusters.Cluster, state clusters.Stat
 		}
 		answerOf[i] = byLikeness[key]
 	}
+	if len(asked) == 0 {
+		return nil
+	}
 	answers, err := cluster.RuledOut(ctx, asked)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"context"
@@ -38,7 +38,7 @@ func (a *actor) scale(ctx context.Context, change scenario.ScaleTarget) error {
 func (a *actor) patch(ctx context.Context, change scenario.PatchTarget) error {
 	return a.merge(ctx, change.Ref, func(target api.Target, _ []byte) ([]byte, error) {
 		if redact.IsSecret(target.ID) {
-			a.env.secrets.Learn(change.Patch)
+			a.engine.secrets.Learn(change.Patch)
 		}
 		return change.Patch, nil
 	})

@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"cmp"
@@ -21,10 +21,9 @@ import (
 
 // actor takes one step's action, and records its requests.
 type actor struct {
-	env         *Environment
-	member      member
-	step        scenario.Step
-	observation *result.Observation
+	engine *Engine
+	member member
+	*taken
 	// previous is the workload of the last request, whose Pods come before the next request's.
 	previous types.UID
 }
@@ -64,9 +63,9 @@ func (a *actor) act(ctx context.Context) error {
 	case scenario.RemoveNodes:
 		return a.member.RemoveNodes(ctx, action.Names)
 	case scenario.Disconnect:
-		return a.env.fleet.SetReachable(ctx, action.Member, false)
+		return a.engine.fleet.SetReachable(ctx, action.Member, false)
 	case scenario.Reconnect:
-		return a.env.fleet.SetReachable(ctx, action.Member, true)
+		return a.engine.fleet.SetReachable(ctx, action.Member, true)
 	case scenario.Wait:
 		select {
 		case <-time.After(action.Duration):
@@ -104,14 +103,14 @@ func (a *actor) request(ctx context.Context, target api.Target, source result.Po
 	if err != nil {
 		return err
 	}
-	a.env.sent[a.member.Name()][target.ID] = true
-	a.observation.Requests = append(a.observation.Requests, request)
+	a.engine.sent[a.member.Name()][target.ID] = true
+	a.requests = append(a.requests, request)
 	return nil
 }
 
 // change sends a write to the object that a reference names.
 func (a *actor) change(ctx context.Context, ref scenario.Ref, send func(target api.Target, stored []byte) api.Reply) error {
-	_, target, err := a.env.resolve(ctx, a.member.Name(), ref, a.step.Namespace)
+	_, target, err := a.engine.resolve(ctx, a.member.Name(), ref, a.step.Namespace)
 	if err != nil {
 		return err
 	}
@@ -132,7 +131,7 @@ func (a *actor) change(ctx context.Context, ref scenario.Ref, send func(target a
 
 func (a *actor) apply(ctx context.Context, object scenario.Object) error {
 	// A CRD earlier in the list has to be served before its kind is looked up.
-	if len(a.observation.Requests) > 0 {
+	if len(a.requests) > 0 {
 		if err := a.member.Enforce(ctx); err != nil {
 			return err
 		}
@@ -147,7 +146,7 @@ func (a *actor) apply(ctx context.Context, object scenario.Object) error {
 	target := api.TargetOf(kind, cmp.Or(object.GetNamespace(), a.step.Namespace), object.GetName())
 	if redact.IsSecret(target.ID) {
 		content, _ := object.MarshalJSON()
-		a.env.secrets.Learn(content)
+		a.engine.secrets.Learn(content)
 	}
 	for _, version := range definedVersions(object.Unstructured) {
 		a.member.client.Use(version)
@@ -159,7 +158,7 @@ func (a *actor) apply(ctx context.Context, object scenario.Object) error {
 		return a.writer().Apply(ctx, target, object.Unstructured)
 	})
 	if failure == nil && object.GetName() == "" {
-		a.observation.Requests[len(a.observation.Requests)-1].GenerateName = object.GetGenerateName()
+		a.requests[len(a.requests)-1].GenerateName = object.GetGenerateName()
 	}
 	return failure
 }

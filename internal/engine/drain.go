@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"context"
@@ -19,14 +19,14 @@ import (
 // drain is kubectl drain --force --ignore-daemonsets --delete-emptydir-data. Where kubectl retries
 // on a timer, this settles between rounds, so a round that evicts nothing proves that none ever will.
 func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
-	if err := a.cordon(ctx, ref, true); err != nil || a.observation.Requests[0].Verdict != result.Admitted {
+	if err := a.cordon(ctx, ref, true); err != nil || a.requests[0].Verdict != result.Admitted {
 		return err
 	}
 	helper := drain.Helper{
 		Ctx: ctx, Client: a.member.client.Typed, Out: io.Discard, ErrOut: io.Discard,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
 	}
-	if _, err := a.env.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
+	if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
 		return err
 	}
 	list, problems := helper.GetPodsForDeletion(ref.Name)
@@ -34,14 +34,14 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 		return err
 	}
 	outcome := &result.Drain{Cluster: a.member.Name(), Node: ref.Name}
-	a.observation.Drain = outcome
+	a.drained = outcome
 	for pods := list.Pods(); ; {
 		outcome.Blocked = nil
 		remaining, evicted, err := a.evict(ctx, pods, outcome)
 		if err != nil || len(remaining) == 0 || !evicted {
 			return err
 		}
-		if _, err := a.env.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
+		if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
 			return err
 		}
 		pods = remaining

@@ -1,4 +1,4 @@
-package harness
+package run
 
 import "runtime/debug"
 

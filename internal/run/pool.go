@@ -1,4 +1,4 @@
-package harness
+package run
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/internal/engine"
 )
 
 // spareEnvironments is how many idle environments of other shapes survive the start of a new one.
@@ -17,34 +18,35 @@ const mostResets = 300
 
 // pool lends environments, each to one scenario at a time.
 type pool struct {
-	options Options
+	options    engine.Options
+	mostResets int
 
 	mu sync.Mutex
 	// idle has the most recently used last.
-	idle []*Environment
+	idle []*engine.Engine
 }
 
 // take returns an environment that matches the spec, with no trace of earlier use.
-func (p *pool) take(ctx context.Context, spec clusters.Spec) (*Environment, error) {
+func (p *pool) take(ctx context.Context, spec clusters.Spec) (*engine.Engine, error) {
 	env, surplus := p.claim(spec)
 	for _, old := range surplus {
 		_ = old.Close()
 	}
 	if env != nil {
-		if env.resets++; env.resets <= mostResets && env.reset(ctx, spec) == nil {
+		if env.Resets() < p.mostResets && env.Reset(ctx, spec) == nil {
 			return env, nil
 		}
 		// It is worn or broke between scenarios, so no verdict is affected, and a new one serves as well.
 		_ = env.Close()
 	}
-	return start(ctx, spec, p.options)
+	return engine.Start(ctx, spec, p.options)
 }
 
-func (p *pool) claim(spec clusters.Spec) (fitting *Environment, surplus []*Environment) {
+func (p *pool) claim(spec clusters.Spec) (fitting *engine.Engine, surplus []*engine.Engine) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, env := range slices.Backward(p.idle) {
-		if env.fleet.Fits(spec) {
+		if env.Fits(spec) {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			return env, nil
 		}
@@ -54,14 +56,14 @@ func (p *pool) claim(spec clusters.Spec) (fitting *Environment, surplus []*Envir
 	return nil, surplus
 }
 
-func (p *pool) give(env *Environment) {
+func (p *pool) give(env *engine.Engine) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, env)
 }
 
 // takeLast removes the environment that was used last, as it is. It returns nil if there is none.
-func (p *pool) takeLast() *Environment {
+func (p *pool) takeLast() *engine.Engine {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {

@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"cmp"
@@ -31,7 +31,8 @@ type Options struct {
 	AllowOutside bool
 }
 
-func (o Options) complete() (Options, error) {
+// Complete fills in the defaults.
+func (o Options) Complete() (Options, error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
 	if o.Provider == nil {
 		store, err := components.Open(components.Options{})
@@ -43,8 +44,8 @@ func (o Options) complete() (Options, error) {
 	return o, nil
 }
 
-// specOf asks for no more than the scenario's steps will use.
-func (o Options) specOf(s *scenario.Scenario) clusters.Spec {
+// SpecOf asks for no more than the scenario's steps will use.
+func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 	if s.Driver != nil {
 		steps := []scenario.Step{{Action: scenario.Apply{Objects: s.Driver.Fixtures()}}}
 		return clusters.Spec{Topology: o.withVersions(s.Topology), Events: o.Events, Reports: true, Background: needsBackground(steps)}
@@ -62,8 +63,8 @@ func (o Options) specOf(s *scenario.Scenario) clusters.Spec {
 	}
 }
 
-// openSpec is for steps that are not known in advance.
-func (o Options) openSpec(topology clusters.Topology) clusters.Spec {
+// OpenSpec is for steps that are not known in advance.
+func (o Options) OpenSpec(topology clusters.Topology) clusters.Spec {
 	return clusters.Spec{Topology: o.withVersions(topology), Events: o.Events, Scores: true, Reports: true, Background: true}
 }
 

@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"fmt"
@@ -10,8 +10,8 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 )
 
-// describe puts an action in one line.
-func describe(action scenario.Action) string {
+// Describe puts an action in one line.
+func Describe(action scenario.Action) string {
 	switch action := action.(type) {
 	case scenario.Apply:
 		return "apply " + listed(action.Objects, func(o scenario.Object) string { return strings.ToLower(o.GetKind()) + "/" + o.GetName() })

@@ -1,4 +1,4 @@
-package harness
+package engine
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"github.com/landfall/landfall/internal/redact"
 )
 
-// drive runs a scenario that has its own driver, as one step.
-func (e *Environment) drive(ctx context.Context, driver scenario.Driver, outcome *result.Scenario) error {
+// Drive runs a scenario that has its own driver, as one step.
+func (e *Engine) Drive(ctx context.Context, driver scenario.Driver, outcome *result.Scenario) error {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, e.options.Timeout)
 	defer cancel()

@@ -1,4 +1,4 @@
-package harness
+package run
 
 import (
 	"crypto/sha256"

@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/admission"
+	"github.com/landfall/landfall/internal/engine/api"
+	"github.com/landfall/landfall/internal/kyvernoapi"
+)
+
+// needsBackground reports whether the steps apply a policy that Kyverno's background controller acts on.
+func needsBackground(steps []scenario.Step) bool {
+	return slices.ContainsFunc(steps, func(step scenario.Step) bool {
+		apply, _ := step.Action.(scenario.Apply)
+		return slices.ContainsFunc(apply.Objects, func(object scenario.Object) bool { return kyvernoapi.ActsInBackground(object.Unstructured) })
+	})
+}
+
+// policyReports reads the entries of a cluster's PolicyReports.
+func policyReports(ctx context.Context, m member) ([]result.PolicyResult, error) {
+	return admission.Reports(m, func(kind schema.GroupVersionKind) (schema.GroupResource, error) {
+		served, err := m.client.KindFor(ctx, kind)
+		if _, gone := errors.AsType[*api.UnknownKindError](err); gone {
+			return schema.GroupResource{}, nil
+		}
+		return served.GroupResource(), err
+	})
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine/federation"
+	"github.com/landfall/landfall/internal/engine/observe"
+	"github.com/landfall/landfall/internal/judge"
+	"github.com/landfall/landfall/internal/redact"
+)
+
+// mostExplained bounds the Pods that the scheduler is asked about for a step's failed checks.
+const mostExplained = 50
+
+// observe is the one place where an observation is made. The clusters are at rest, so what it asks
+// of them describes the state that they settled in.
+func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []result.Check) (*result.Observation, error) {
+	observation := &result.Observation{Requests: slices.Clone(e.latest.requests), Drain: e.latest.drained}
+	needs, failed := judge.Needs(step), failedPods(checks)
+	for i, m := range e.members {
+		var drained string
+		if drain := observation.Drain; drain != nil && drain.Cluster == m.Name() && len(drain.Blocked) == 0 {
+			drained = drain.Node
+		}
+		var stoppedBefore int
+		if e.latest.before != nil {
+			stoppedBefore = len(e.latest.before[i].Stopped)
+		}
+		cluster := e.observed[i].Cluster(m.Name(), e.states[i], stoppedBefore, drained)
+		wanted := func(pod *result.Pod) bool {
+			return e.options.Thorough || needs.RuledOut && pod.State == result.Pending || failed(m.Name(), pod)
+		}
+		err := observe.RuledOut(ctx, m, e.states[i], &cluster, wanted)
+		if err == nil {
+			cluster.Objects, err = e.objects(ctx, m, step)
+		}
+		if err == nil && needs.Reports {
+			cluster.Reports, err = policyReports(ctx, m)
+		}
+		if err != nil {
+			return nil, err
+		}
+		observation.Clusters = append(observation.Clusters, cluster)
+	}
+	hub := e.states[0].Federation
+	if hub == nil {
+		return observation, nil
+	}
+	federation.Annotate(observation, hub)
+	var err error
+	if observation.Propagations, err = e.propagations(ctx, step, hub); err != nil {
+		return nil, err
+	}
+	return observation, nil
+}
+
+// failedPods picks the Pods that failed checks are about. Waiting Pods have a budget of their own,
+// since they are the ones that need explaining.
+func failedPods(checks []result.Check) func(cluster string, pod *result.Pod) bool {
+	focus, asked := map[result.PodID]bool{}, map[result.PodState]int{}
+	for _, check := range checks {
+		for _, pod := range check.Focus.Pods {
+			focus[pod] = focus[pod] || check.Failed()
+		}
+	}
+	return func(cluster string, pod *result.Pod) bool {
+		if !focus[result.PodID{Cluster: cluster, Namespace: pod.Namespace, Name: pod.Name}] {
+			return false
+		}
+		asked[pod.State]++
+		return asked[pod.State] <= mostExplained
+	}
+}
+
+// objects reads those of one cluster that the step's object expectations name.
+func (e *Engine) objects(ctx context.Context, m member, step scenario.Step) ([]result.Object, error) {
+	var objects []result.Object
+	for _, expectation := range step.Expect {
+		named, ok := expectation.(*scenario.ExpectObject)
+		if !ok || cmp.Or(named.Cluster, step.Cluster) != m.Name() {
+			continue
+		}
+		_, target, err := e.resolve(ctx, m.Name(), named.Ref, step.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		content, err := m.client.Get(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		if redact.IsSecret(target.ID) {
+			e.secrets.Learn(content)
+			e.secrets.Learn(named.Matches)
+		}
+		if content != nil && !slices.ContainsFunc(objects, func(object result.Object) bool { return object.ID == target.ID }) {
+			objects = append(objects, result.Object{ID: target.ID, Content: content})
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/judge"
+)
+
+// taken is a step, and what only the taking of it could see.
+type taken struct {
+	step     scenario.Step
+	requests []result.Request
+	drained  *result.Drain
+	// before is the clusters as the step found them. It is empty after a reset.
+	before []clusters.State
+}
+
+// Step takes the action, waits until the clusters have nothing left to do, and returns all that
+// the step's expectations are judged on. That still has the values of [Engine.Secrets].
+func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, error) {
+	wait, _ := step.Action.(scenario.Wait)
+	ctx, cancel := e.bound(ctx, wait.Duration)
+	defer cancel()
+	target, err := e.member(step.Cluster)
+	if err != nil {
+		return judge.Input{}, err
+	}
+	next := &taken{step: step, before: e.states}
+	if err := (&actor{engine: e, member: target, taken: next}).act(ctx); err != nil {
+		return judge.Input{}, e.diagnose(err)
+	}
+	e.latest = next
+	in, err := e.settle(ctx, step)
+	return in, e.diagnose(err)
+}
+
+// Observe settles again, and returns the latest step as it would be with these expectations.
+func (e *Engine) Observe(ctx context.Context, expectations []scenario.Expectation) (judge.Input, error) {
+	ctx, cancel := e.bound(ctx, 0)
+	defer cancel()
+	step := e.latest.step
+	step.Expect = expectations
+	in, err := e.settle(ctx, step)
+	return in, e.diagnose(err)
+}
+
+// Explain returns another observation of the state that the checks were made on, which also says
+// why each node was ruled out for the Pods that failed them.
+func (e *Engine) Explain(ctx context.Context, step scenario.Step, checks []result.Check) (*result.Observation, error) {
+	ctx, cancel := e.bound(ctx, 0)
+	defer cancel()
+	return e.observe(ctx, step, checks)
+}
+
+// bound ends the context when the step's time is over, or a component dies.
+func (e *Engine) bound(ctx context.Context, extra time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(ctx, e.options.Timeout+extra)
+	stop := context.AfterFunc(e.fleet.Alive(), cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func (e *Engine) settle(ctx context.Context, step scenario.Step) (judge.Input, error) {
+	needs := judge.Needs(step)
+	states, err := e.fleet.Settle(ctx, clusters.SettleOptions{Statuses: needs.Objects, Reports: needs.Reports})
+	if err != nil {
+		return judge.Input{}, err
+	}
+	e.states = states
+	in := judge.Input{Step: &step, Policies: e.policies()}
+	if in.Referents, err = e.referents(ctx, step); err != nil {
+		return in, err
+	}
+	in.Observation, err = e.observe(ctx, step, nil)
+	return in, err
+}
