@@ -60,7 +60,9 @@ type Scenario struct {
 	Platform Platform      `json:"platform,omitzero"`
 	Status   Status        `json:"status"`
 	Duration time.Duration `json:"durationNanos"`
-	// Steps holds the steps that ran.
+	// Outcomes is zero in results that were stored before Landfall searched them.
+	Outcomes Outcomes `json:"outcomes,omitzero"`
+	// Steps holds the steps that ran, in the outcome that failed or else in the first.
 	Steps []Step `json:"steps,omitempty"`
 	// Problem says why the status is BadInput, Errored or Skipped.
 	Problem *Problem `json:"problem,omitempty"`
@@ -100,6 +102,8 @@ type Step struct {
 	Duration    time.Duration `json:"durationNanos"`
 	Checks      []Check       `json:"checks,omitempty"`
 	Observation *Observation  `json:"observation,omitempty"`
+	// Choices are those that were made during the step, in order.
+	Choices []Choice `json:"choices,omitempty"`
 }
 
 // Check is the verdict on one expectation, or on something that a step takes for granted, such
