@@ -42,17 +42,6 @@ type kwok struct {
 func startKwok(cluster *control.Cluster, install components.Install) (*kwok, error) {
 	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
 	k.door = doorman{journal: cluster.Journal, answers: map[types.UID]string{}}
-	client, err := cluster.Gateway.Admit(gateway.Client{
-		Name: k.name, Wrap: func(next http.Handler) http.Handler { return k.listPods(k.dropStale(next)) },
-		Identity: func(*http.Request) (string, []string) { return "system:node:kwok", []string{"system:nodes"} },
-	})
-	if err != nil {
-		return nil, err
-	}
-	kubeconfig, err := cluster.Run.WriteKubeconfig(k.name, client)
-	if err != nil {
-		return nil, err
-	}
 	var config []byte
 	for _, stage := range stages {
 		text, err := fs.ReadFile(install.Assets(), stage)
@@ -65,9 +54,15 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 	if err != nil {
 		return nil, err
 	}
-	_, err = cluster.Run.Group.Start(process.Command{
-		Name: k.name, Program: install.Program(components.KwokProgram),
-		Args: []string{"--kubeconfig=" + kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
+	_, err = cluster.Start(control.Description{
+		Command: process.Command{
+			Name: k.name, Program: install.Program(components.KwokProgram),
+			Args: []string{"--kubeconfig=" + control.Kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
+		},
+		Client: gateway.Client{
+			Identity: gateway.As("system:node:kwok", "system:nodes"),
+			Wrap:     func(next http.Handler) http.Handler { return k.listPods(k.dropStale(next)) },
+		},
 	})
 	return k, err
 }

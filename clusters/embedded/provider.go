@@ -78,7 +78,7 @@ func (h host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*c
 	if err != nil {
 		return nil, err
 	}
-	if !plan.Hub {
+	if !plan.Karmada {
 		if cluster.Kubelets, err = startKwok(cluster, h.kwok); err != nil {
 			return cluster, err
 		}

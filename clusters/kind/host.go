@@ -29,7 +29,7 @@ type host struct {
 
 // Boot implements [fleet.Host].
 func (h *host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
-	if plan.Hub {
+	if plan.Karmada {
 		return h.bootHub(ctx, run, plan)
 	}
 	plane, err := h.startControlPlane(ctx, run, plan)

@@ -89,7 +89,7 @@ func (s *Server) launch(run *control.Run, plan control.Plan, tokens *os.File) er
 		Host: "https://" + net.JoinHostPort(process.Loopback, strconv.Itoa(port)), BearerToken: rand.Text(),
 		TLSClientConfig: rest.TLSClientConfig{CAData: run.Authority.Cert}, QPS: -1, DisableCompression: true,
 	}
-	args := append(run.ServingArgs(port),
+	args := append(run.ServingArgs(strconv.Itoa(port)),
 		"--etcd-servers="+EtcdURL(plan.Name), "--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file="+run.Files.Key, "--service-account-signing-key-file="+run.Files.Key,

@@ -24,7 +24,7 @@ const seedFormat = 1
 type seed string
 
 func seedOf(run *control.Run, plan control.Plan) seed {
-	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Hub)
+	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Karmada)
 	for _, install := range plan.Installs {
 		key += install.Key + "\n"
 	}

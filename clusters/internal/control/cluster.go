@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,11 +42,12 @@ type Cluster struct {
 	Gateway *gateway.Gateway
 	// Client has an administrator's rights.
 	Client kubernetes.Interface
-	// Kubelets is set by the provider, unless the cluster is a hub.
+	// Kubelets is set by the provider, unless the cluster is Karmada's control plane.
 	Kubelets Kubelets
 
 	admin       *rest.Config
 	kubeconfig  string
+	programs    sync.Map // of *Program, by name
 	controllers *controllers
 	scheduler   *scheduler.Scheduler
 	checker     converge.Checker
@@ -83,11 +85,11 @@ func (c *Cluster) attach() (err error) {
 	}
 	c.barriers = c.builtinBarriers()
 	c.checker = converge.Checker{
-		Journal: c.Journal, Inert: c.Plan.Hub, Refused: c.controllers.refused,
+		Journal: c.Journal, Inert: c.Plan.Karmada, Refused: c.controllers.refused,
 		Deciding: func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
 		Stuck:    func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
 	}
-	if c.Plan.Hub {
+	if c.Plan.Karmada {
 		return nil
 	}
 	c.volumes = startProvisioner(c)
@@ -98,9 +100,15 @@ func (c *Cluster) schedulerSettings() scheduler.Settings {
 	return scheduler.Settings{Config: c.Plan.Kubernetes.SchedulerConfig, Scores: c.Plan.Scores}
 }
 
-func (c *Cluster) startScheduler() (err error) {
+func (c *Cluster) startScheduler() error {
 	home := scheduler.Home{Group: c.Run.Group, Gateway: c.Gateway, Journal: c.Journal, Changed: c.Run.Changed}
-	c.scheduler, err = scheduler.Start(home, c.Run.Command(c.Plan, components.KubeScheduler), c.schedulerSettings())
+	command := c.Run.Command(c.Plan, components.KubeScheduler)
+	c.scheduler = scheduler.New(home, command.Name, c.schedulerSettings())
+	command.Read = c.scheduler.Read
+	if len(c.scheduler.Settings.Config) > 0 {
+		command.Settings = append(command.Settings, "command failed")
+	}
+	_, err := c.Start(Description{Command: command, Client: c.scheduler.Client(), Configure: c.scheduler.Configure})
 	return err
 }
 

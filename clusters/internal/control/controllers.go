@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"path"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,20 +14,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/converge"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/internal/process"
 )
 
 // Left out are the controllers that act on the wall clock (CronJobs, autoscalers, Pod garbage
 // collection), and those for networking and certificates, which no verdict depends on.
 const (
-	hubControllers      = "namespace,garbagecollector"
-	workloadControllers = hubControllers + ",serviceaccount,resourcequota,deployment,replicaset,replicationcontroller," +
+	karmadaControllers  = "namespace,garbagecollector"
+	workloadControllers = karmadaControllers + ",serviceaccount,resourcequota,deployment,replicaset,replicationcontroller," +
 		"statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,persistentvolume-binder," +
 		"pvc-protection,pv-protection,ephemeral-volume,resource-claim-controller"
 )
@@ -52,10 +49,7 @@ const unreachableWebhook = "Internal error occurred: failed calling webhook"
 type controllers struct {
 	name    string
 	cluster *Cluster
-	process *process.Process
-	queues  Queues
-	// idleAt is the journal's revision when the queues were last seen idle, having done that much work.
-	idleAt, work int64
+	program *Program
 	// prodded is the journal's place when refused and waiting objects were last tried again.
 	prodded   int64
 	resetting atomic.Bool
@@ -64,64 +58,36 @@ type controllers struct {
 	refusals map[types.UID]string
 }
 
-func startControllers(c *Cluster) (*controllers, error) {
-	k := &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c, refusals: map[types.UID]string{}}
-	client, err := c.Gateway.Admit(gateway.Client{
-		Name: k.name, Identity: controllerIdentity,
-		Wrap: func(next http.Handler) http.Handler { return k.noteRefusals(k.holdStatuses(next)) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	kubeconfig, err := c.Run.WriteKubeconfig(k.name, client)
-	if err != nil {
-		return nil, err
-	}
-	port, err := c.Run.Group.Port()
-	if err != nil {
-		return nil, err
-	}
-	metrics, err := c.Run.Authority.RESTConfig(fmt.Sprintf("https://%s:%d", process.Loopback, port), "landfall", "system:masters")
-	if err != nil {
-		return nil, err
-	}
-	metrics.NextProtos = []string{"http/1.1"}
-	k.queues = Queues{Component: k.name, URL: metrics.Host + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds"}
-	if k.queues.Client, err = rest.HTTPClientFor(metrics); err != nil {
-		return nil, err
-	}
+func startControllers(c *Cluster) (k *controllers, err error) {
+	k = &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c, refusals: map[types.UID]string{}}
 	enabled := workloadControllers
-	if c.Plan.Hub {
-		enabled = hubControllers
+	if c.Plan.Karmada {
+		enabled = karmadaControllers
 	}
-	args := c.Run.ServingArgs(port)
+	args := c.Run.ServingArgs(Port)
 	for metric, labels := range unusedLabels {
 		for _, label := range labels {
 			args = append(args, fmt.Sprintf("--allow-metric-labels=%s,%s=none", metric, label))
 		}
 	}
-	k.process, err = c.Run.Group.Start(c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
-		"--kubeconfig="+kubeconfig, "--controllers="+strings.Join(append([]string{enabled}, c.Plan.Controllers...), ","), "--leader-elect=false", "--profiling=false",
+	command := c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
+		"--kubeconfig="+Kubeconfig, "--leader-elect=false", "--profiling=false",
+		"--controllers="+strings.Join(append([]string{enabled}, c.Plan.Controllers...), ","),
 		"--kube-api-qps=-1", "--authorization-always-allow-paths=",
 		"--flex-volume-plugin-dir="+c.Run.Group.Path("flex"),
 		// Nodes send no heartbeats, and must never be taken for lost.
 		"--node-monitor-period=8760h", "--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
-	)...))
+	)...)
+	k.program, err = c.Start(Description{
+		Command: command,
+		Client: gateway.Client{
+			Identity: controllerIdentity,
+			Wrap:     func(next http.Handler) http.Handler { return k.noteRefusals(k.holdStatuses(next)) },
+		},
+		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds",
+		Idle:   Queues{},
+	})
 	return k, err
-}
-
-// counters reads the queues, unless the program has been told nothing since they were idle and
-// has gone to sleep. That says more than a second reading would, at a fiftieth of the cost.
-func (k *controllers) counters(ctx context.Context) (int64, *Wait, error) {
-	revision := k.cluster.Journal.Revision()
-	if runtime.GOOS == "linux" && revision == k.idleAt && k.process.Asleep() {
-		return k.work, nil, nil
-	}
-	work, wait, err := k.queues.Read(ctx)
-	if k.idleAt, k.work = revision, work; wait != nil || err != nil {
-		k.idleAt = 0
-	}
-	return work, wait, err
 }
 
 // controllerIdentity gives each controller the service account that it has in a kubeadm or
@@ -227,7 +193,7 @@ func (k *controllers) forget() {
 func (k *controllers) refresh(ctx context.Context) (bool, error) {
 	j := k.cluster.Journal
 	world := j.Activity().World
-	if world == k.prodded || k.cluster.Plan.Hub {
+	if world == k.prodded || k.cluster.Plan.Karmada {
 		for owner, message := range k.refusalsNow() {
 			if strings.HasPrefix(message, unreachableWebhook) && j.ByUID(owner) != nil {
 				return false, fmt.Errorf("no verdict on what %s creates: %s", k.name, message)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
@@ -54,7 +55,7 @@ func (c *Cluster) RemoveNodes(ctx context.Context, names []string) error {
 func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 	c.Plan.Nodes, c.Plan.Scores, c.Plan.Kubernetes = plan.Nodes, plan.Scores, plan.Kubernetes
 	c.Gateway.KeepEvents.Store(plan.Events)
-	if c.Plan.Hub {
+	if c.Plan.Karmada {
 		return nil
 	}
 	wanted := make(map[string]clusters.Node, len(plan.Nodes))
@@ -74,7 +75,7 @@ func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 		}
 	}
 	if !c.scheduler.Settings.Equal(c.schedulerSettings()) {
-		c.scheduler.Stop()
+		c.Program(components.KubeScheduler).Stop()
 		if err := c.startScheduler(); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type Run struct {
 	Changed *signal.Signal
 	// Files has a serving certificate for loopback, and the authority's.
 	Files struct{ CA, Cert, Key string }
+	// statuses asks the programs how they are.
+	statuses *http.Client
 }
 
 // NewRun makes the folder and credentials of a fleet. Close its Group to end it.
@@ -40,11 +43,20 @@ func NewRun(store *components.Store, kubernetes components.Install) (*Run, error
 	if err != nil {
 		return nil, err
 	}
+	admin, err := authority.RESTConfig("", "landfall", "system:masters")
+	if err != nil {
+		return nil, err
+	}
+	secure, err := rest.TLSConfigFor(admin)
+	if err != nil {
+		return nil, err
+	}
 	group, err := process.NewGroup()
 	if err != nil {
 		return nil, err
 	}
 	run := &Run{Store: store, Kubernetes: kubernetes, Group: group, Authority: authority, Changed: &signal.Signal{}}
+	run.statuses = &http.Client{Transport: &http.Transport{TLSClientConfig: secure, DisableCompression: true}}
 	for _, file := range []struct {
 		path    *string
 		name    string
@@ -68,9 +80,9 @@ func (r *Run) WriteKubeconfig(name string, config *rest.Config) (string, error) 
 }
 
 // ServingArgs makes one of Kubernetes' servers listen on a loopback port with the run's certificates.
-func (r *Run) ServingArgs(port int) []string {
+func (r *Run) ServingArgs(port string) []string {
 	return []string{
-		"--bind-address=" + process.Loopback, fmt.Sprintf("--secure-port=%d", port),
+		"--bind-address=" + process.Loopback, "--secure-port=" + port,
 		"--tls-cert-file=" + r.Files.Cert, "--tls-private-key-file=" + r.Files.Key, "--client-ca-file=" + r.Files.CA,
 	}
 }
@@ -80,10 +92,10 @@ type Plan struct {
 	Name       string
 	Kubernetes clusters.Kubernetes
 	Nodes      []clusters.Node
-	// Hub is a Karmada control plane. It stores workloads and runs none.
-	Hub    bool
-	Scores bool
-	Events bool
+	// Karmada marks Karmada's control plane, which stores workloads and runs none.
+	Karmada bool
+	Scores  bool
+	Events  bool
 	// Controllers are further ones of the controller manager, which a provider needs.
 	Controllers []string
 	// APIServerArgs are further flags that an add-on needs.

@@ -43,8 +43,8 @@ func (c *Cluster) waitFor(debt *converge.Debt) *Wait {
 
 // Counters implements [Participant].
 func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
-	queues, wait, err := c.controllers.counters(ctx)
-	return fmt.Sprint(queues, c.Gateway.Status()), wait, err
+	work, wait := c.controllers.program.Work(ctx)
+	return fmt.Sprint(work, c.Gateway.Status()), wait, nil
 }
 
 // Refresh implements [Participant].
@@ -67,7 +67,7 @@ func (c *Cluster) Pings() []Ping {
 		// The rest are held at the gateway, which is no fault of theirs.
 		return pings
 	}
-	pings = append(pings, c.controllers.queues.Ping())
+	pings = append(pings, c.programPings()...)
 	if c.scheduler != nil {
 		pings = append(pings, Ping{c.scheduler.Name, c.scheduler.Ping})
 	}

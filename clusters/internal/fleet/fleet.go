@@ -97,8 +97,8 @@ func plansOf(spec clusters.Spec) ([]control.Plan, error) {
 		}
 		plans = append(plans, control.Plan{
 			Name: name, Kubernetes: spec.Topology.Kubernetes, Nodes: nodes, Events: spec.Events,
-			Hub:    name == clusters.ControlPlane && len(spec.Topology.Members) > 0,
-			Scores: spec.Scores || len(nodes) <= freeScores,
+			Karmada: name == clusters.ControlPlane && len(spec.Topology.Members) > 0,
+			Scores:  spec.Scores || len(nodes) <= freeScores,
 		})
 	}
 	return plans, nil

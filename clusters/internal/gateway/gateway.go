@@ -41,6 +41,11 @@ type Client struct {
 	Absent func() bool
 }
 
+// As is an identity that is the same for every request.
+func As(user string, groups ...string) func(*http.Request) (string, []string) {
+	return func(*http.Request) (string, []string) { return user, groups }
+}
+
 // Gateway serves the components of one cluster.
 type Gateway struct {
 	authority *pki.Authority

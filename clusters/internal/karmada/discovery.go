@@ -31,7 +31,7 @@ func (d *discovery) await(ctx context.Context, cluster *control.Cluster) error {
 	for resource := range d.listed {
 		listed[resource] = false
 	}
-	if cluster.Plan.Hub {
+	if cluster.Plan.Karmada {
 		listed[registrations] = true
 	}
 	for _, entry := range cluster.Journal.Entries(definitions) {

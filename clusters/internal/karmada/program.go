@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime"
 	"strings"
@@ -22,8 +23,9 @@ type program struct {
 	name    string
 	changed *signal.Signal
 	process *process.Process
-	// queues is where it serves its metrics, or for a server its health.
-	queues control.Queues
+	// status is where it serves its metrics, or for a server its health.
+	status string
+	client *http.Client
 	// idleAt is what it had been told when its queues were last seen idle, with that much done.
 	idleAt string
 	done   int64
@@ -72,10 +74,7 @@ func (k *addon) start(p *program, read func([]byte) bool, args func(kubeconfig s
 func (k *addon) listen(p *program, scheme, path string) (string, int, error) {
 	port, err := k.run.Group.Port()
 	address := fmt.Sprintf("%s:%d", process.Loopback, port)
-	p.queues = control.Queues{
-		Component: p.name, URL: scheme + "://" + address + path, Client: k.client,
-		Restless: func(queue string) bool { return queue == "cluster-status-controller" },
-	}
+	p.status, p.client = scheme+"://"+address+path, k.client
 	return address, port, err
 }
 
@@ -182,24 +181,32 @@ func (p *program) work(ctx context.Context, heard []*control.Cluster) (int64, *c
 	if runtime.GOOS == "linux" && told == p.idleAt {
 		return p.done, nil, nil
 	}
-	done, wait, err := p.queues.Read(ctx)
-	if p.idleAt, p.done = told, done; wait != nil || err != nil {
+	queues := control.Queues{Restless: func(queue string) bool { return queue == "cluster-status-controller" }}
+	done, busy := queues.Read(p.ask(ctx))
+	if busy != "" {
 		p.idleAt = ""
+		return 0, &control.Wait{Component: p.name, Reason: busy}, nil
 	}
-	return done, wait, err
+	p.idleAt, p.done = told, done
+	return done, nil, nil
+}
+
+// ask returns nil unless the program answers.
+func (p *program) ask(ctx context.Context) []byte {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, p.status, nil)
+	response, err := p.client.Do(request)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return nil
+	}
+	return body
 }
 
 // awaitListening returns once a server answers at all.
 func (p *program) awaitListening(ctx context.Context) error {
-	return control.Poll(ctx, *owes(p.name, "start"), func() (bool, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.queues.URL, nil)
-		if err != nil {
-			return false, err
-		}
-		response, err := p.queues.Client.Do(request)
-		if err != nil {
-			return false, nil
-		}
-		return response.StatusCode == http.StatusOK, response.Body.Close()
-	})
+	return control.Poll(ctx, *owes(p.name, "start"), func() (bool, error) { return p.ask(ctx) != nil, nil })
 }

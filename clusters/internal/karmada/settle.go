@@ -36,7 +36,10 @@ func (k *addon) Pings() []control.Ping {
 	var pings []control.Ping
 	for _, p := range []*program{k.aggregated, k.webhook, k.controller, k.scheduler} {
 		if p != nil && p.running() {
-			pings = append(pings, p.queues.Ping())
+			pings = append(pings, control.Ping{Component: p.name, Send: func(ctx context.Context) error {
+				p.ask(ctx)
+				return ctx.Err()
+			}})
 		}
 	}
 	return pings

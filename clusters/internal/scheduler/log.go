@@ -64,8 +64,8 @@ func (r record) number(key string) int64 {
 	return value
 }
 
-// read takes one line of the scheduler's output, and reports whether it is of interest to people.
-func (s *Scheduler) read(line []byte) bool {
+// Read takes one line of the scheduler's output, and reports whether it is of interest to people.
+func (s *Scheduler) Read(line []byte) bool {
 	r, ok := parseRecord(line)
 	if !ok {
 		return true

@@ -13,11 +13,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
-	"github.com/landfall/landfall/clusters/internal/pki"
 	"github.com/landfall/landfall/clusters/internal/process"
 	"github.com/landfall/landfall/clusters/internal/signal"
 )
@@ -52,7 +52,6 @@ type Scheduler struct {
 	// Profiles are the scheduler names that it serves.
 	Profiles []string
 
-	process *process.Process
 	// nodesSeen and refreshed are the journal's places when it last proved that it was up to date.
 	nodesSeen journal.Mark
 	refreshed int64
@@ -63,50 +62,32 @@ type Scheduler struct {
 	probed   int
 }
 
-// Start runs the command, which names the program and its feature gates.
-func Start(home Home, command process.Command, settings Settings) (*Scheduler, error) {
-	s := &Scheduler{Home: home, Name: command.Name, Settings: settings, evidence: newEvidence(), probes: map[string]*probe{}}
-	client, err := home.Gateway.Admit(gateway.Client{
-		Name: s.Name, Wrap: s.intercept, PodsLast: true,
-		Identity: func(*http.Request) (string, []string) { return "system:kube-scheduler", nil },
-	})
+// New returns a scheduler that has yet to be started.
+func New(home Home, name string, settings Settings) *Scheduler {
+	return &Scheduler{Home: home, Name: name, Settings: settings, evidence: newEvidence(), probes: map[string]*probe{}}
+}
+
+// Client is how the gateway treats the scheduler.
+func (s *Scheduler) Client() gateway.Client {
+	return gateway.Client{Identity: gateway.As("system:kube-scheduler"), Wrap: s.intercept, PodsLast: true}
+}
+
+// Configure writes the scheduler's configuration, and returns its arguments.
+func (s *Scheduler) Configure(kubeconfig string, client *rest.Config) ([]string, error) {
+	config, profiles, err := configure(s.Settings, kubeconfig, client)
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := pki.Kubeconfig("scheduler", client)
-	if err != nil {
-		return nil, err
-	}
-	kubeconfigPath, err := home.Group.WriteFile(s.Name+".kubeconfig", kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	config, profiles, err := configure(settings, kubeconfigPath, client)
-	if err != nil {
-		return nil, err
-	}
-	configPath, err := home.Group.WriteFile(s.Name+".json", config)
+	configPath, err := s.Group.WriteFile(s.Name+".json", config)
 	if err != nil {
 		return nil, err
 	}
 	verbosity := "--vmodule=eventhandlers=3,schedule_one=3"
-	if settings.Scores {
+	if s.Settings.Scores {
 		verbosity = "--vmodule=eventhandlers=3,schedule_one=10"
 	}
 	s.Profiles = profiles
-	command.Args = append(command.Args, "--config="+configPath, "--secure-port=0", verbosity)
-	command.Read = s.read
-	if len(settings.Config) > 0 {
-		command.Settings = append(command.Settings, "command failed")
-	}
-	s.process, err = home.Group.Start(command)
-	return s, err
-}
-
-// Stop ends the scheduler, so that another can take its place.
-func (s *Scheduler) Stop() {
-	s.process.Stop()
-	s.Gateway.Dismiss(s.Name)
+	return []string{"--config=" + configPath, "--secure-port=0", verbosity}, nil
 }
 
 func (s *Scheduler) intercept(next http.Handler) http.Handler {
