@@ -15,58 +15,58 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// doorman makes the checks with which a kubelet turns a Pod away, and which kwok lacks. They
+// admission makes the checks with which a kubelet rejects a Pod, and which kwok lacks. They
 // matter only for a Pod that named its node: the scheduler has made them for every other.
-type doorman struct {
+type admission struct {
 	journal *journal.Journal
 
 	mu sync.Mutex
-	// answers has why each such Pod was turned away, or nothing if it was let in.
+	// answers has why each such Pod was rejected, or nothing if it was admitted.
 	answers map[types.UID]string
 }
 
-// decide returns the reason for turning the Pod away, if there is one.
-func (d *doorman) decide(pod *corev1.Pod) string {
-	if !d.journal.Pinned(pod.UID) {
+// decide returns the reason for rejecting the Pod, if there is one.
+func (a *admission) decide(pod *corev1.Pod) string {
+	if !a.journal.Pinned(pod.UID) {
 		return ""
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if answer, given := d.answers[pod.UID]; given {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if answer, given := a.answers[pod.UID]; given {
 		return answer
 	}
-	maps.DeleteFunc(d.answers, func(uid types.UID, _ string) bool { return d.journal.ByUID(uid) == nil })
-	neighbours := slices.DeleteFunc(journal.List[*corev1.Pod](d.journal, journal.Pods), func(other *corev1.Pod) bool {
-		answer, given := d.answers[other.UID]
-		return other.Spec.NodeName != pod.Spec.NodeName || journal.Finished(other) || answer != "" || !given && d.journal.Pinned(other.UID)
+	maps.DeleteFunc(a.answers, func(uid types.UID, _ string) bool { return a.journal.ByUID(uid) == nil })
+	neighbours := slices.DeleteFunc(journal.List[*corev1.Pod](a.journal, journal.Pods), func(other *corev1.Pod) bool {
+		answer, given := a.answers[other.UID]
+		return other.Spec.NodeName != pod.Spec.NodeName || journal.Finished(other) || answer != "" || !given && a.journal.Pinned(other.UID)
 	})
-	if node, ok := journal.Get[*corev1.Node](d.journal, journal.Nodes, "", pod.Spec.NodeName); ok {
-		d.answers[pod.UID] = objection(pod, node, neighbours)
+	if node, ok := journal.Get[*corev1.Node](a.journal, journal.Nodes, "", pod.Spec.NodeName); ok {
+		a.answers[pod.UID] = rejection(pod, node, neighbours)
 	}
-	return d.answers[pod.UID]
+	return a.answers[pod.UID]
 }
 
-func (d *doorman) answer(pod types.UID) string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.answers[pod]
+func (a *admission) answer(pod types.UID) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.answers[pod]
 }
 
-func objection(pod *corev1.Pod, node *corev1.Node, neighbours []*corev1.Pod) string {
+func rejection(pod *corev1.Pod, node *corev1.Node, neighbours []*corev1.Pod) string {
 	const rejected = "the kubelet rejects it: "
 	if fits, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !fits {
 		return rejected + "NodeAffinity"
 	}
-	needs := demands(pod)
+	needs := requestsOf(pod)
 	for _, other := range neighbours {
-		for name, amount := range demands(other) {
+		for name, amount := range requestsOf(other) {
 			if need, needed := needs[name]; needed {
 				need.Add(amount)
 				needs[name] = need
 			}
 		}
 		for _, port := range hostPorts(other) {
-			if slices.ContainsFunc(hostPorts(pod), func(own corev1.ContainerPort) bool { return clash(own, port) }) {
+			if slices.ContainsFunc(hostPorts(pod), func(own corev1.ContainerPort) bool { return conflict(own, port) }) {
 				return rejected + fmt.Sprintf("NodePorts (%d is taken)", port.HostPort)
 			}
 		}
@@ -79,7 +79,7 @@ func objection(pod *corev1.Pod, node *corev1.Node, neighbours []*corev1.Pod) str
 	return ""
 }
 
-func demands(pod *corev1.Pod) corev1.ResourceList {
+func requestsOf(pod *corev1.Pod) corev1.ResourceList {
 	requests := resource.PodRequests(pod, resource.PodResourcesOptions{})
 	requests[corev1.ResourcePods] = apiresource.MustParse("1")
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, amount apiresource.Quantity) bool { return amount.IsZero() })
@@ -93,7 +93,7 @@ func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {
 	return slices.DeleteFunc(ports, func(port corev1.ContainerPort) bool { return port.HostPort == 0 })
 }
 
-func clash(a, b corev1.ContainerPort) bool {
+func conflict(a, b corev1.ContainerPort) bool {
 	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
 	return a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/landfall/landfall/clusters"
 )
 
-func TestKubeletObjections(t *testing.T) {
+func TestKubeletRejections(t *testing.T) {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"disk": "ssd"}},
 		Status:     corev1.NodeStatus{Allocatable: clusters.DefaultCapacity()},
@@ -26,7 +26,7 @@ func TestKubeletObjections(t *testing.T) {
 	for want, candidate := range map[string]*corev1.Pod{
 		"": pod("ssd", "1", 81), "OutOfcpu": pod("ssd", "1001m", 0), "NodeAffinity": pod("hdd", "0", 0), "NodePorts": pod("ssd", "0", 80),
 	} {
-		if got := objection(candidate, node, neighbours); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := rejection(candidate, node, neighbours); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("want %q, got %q", want, got)
 		}
 	}

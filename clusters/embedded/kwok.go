@@ -34,14 +34,14 @@ var stages = []string{
 
 // kwok implements [control.Kubelets].
 type kwok struct {
-	name    string
-	cluster *control.Cluster
-	door    doorman
+	name      string
+	cluster   *control.Cluster
+	admission admission
 }
 
 func startKwok(cluster *control.Cluster, install components.Install) (*kwok, error) {
 	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
-	k.door = doorman{journal: cluster.Journal, answers: map[types.UID]string{}}
+	k.admission = admission{journal: cluster.Journal, answers: map[types.UID]string{}}
 	var config []byte
 	for _, stage := range stages {
 		text, err := fs.ReadFile(install.Assets(), stage)
@@ -104,7 +104,7 @@ func (k *kwok) dropStale(next http.Handler) http.Handler {
 		if !ok && k.cluster.Journal.Sync(r.Context()) == nil {
 			pod, ok = due()
 		}
-		if !ok || r.Method != http.MethodDelete && k.door.decide(pod) != "" {
+		if !ok || r.Method != http.MethodDelete && k.admission.decide(pod) != "" {
 			gateway.Succeed(w)
 			return
 		}
@@ -154,8 +154,8 @@ func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
 	return k.cluster.Journal.Write(ctx, writes...)
 }
 
-// StartProblem finds one only for a Pod that was turned away: a simulated container always starts.
-func (k *kwok) StartProblem(pod *corev1.Pod) string { return k.door.answer(pod.UID) }
+// StartProblem finds one only for a Pod that was rejected: a simulated container always starts.
+func (k *kwok) StartProblem(pod *corev1.Pod) string { return k.admission.answer(pod.UID) }
 
 // Remove has nothing to do: a simulated node is only its object.
 func (*kwok) Remove(context.Context, []string) error { return nil }

@@ -85,9 +85,9 @@ func (c *Cluster) attach() (err error) {
 	}
 	c.barriers = c.builtinBarriers()
 	c.checker = converge.Checker{
-		Journal: c.Journal, Inert: c.Plan.Karmada, Refused: c.controllers.refused,
-		Deciding: func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
-		Stuck:    func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
+		Journal: c.Journal, StoresOnly: c.Plan.Karmada, Refused: c.controllers.refused,
+		Deciding:    func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
+		CannotStart: func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
 	}
 	if c.Plan.Karmada {
 		return nil

@@ -50,8 +50,8 @@ type controllers struct {
 	name    string
 	cluster *Cluster
 	program *Program
-	// prodded is the journal's place when refused and waiting objects were last tried again.
-	prodded   int64
+	// requeued is the journal's place when refused and waiting objects were last tried again.
+	requeued  int64
 	resetting atomic.Bool
 
 	mu       sync.Mutex
@@ -193,7 +193,7 @@ func (k *controllers) forget() {
 func (k *controllers) refresh(ctx context.Context) (bool, error) {
 	j := k.cluster.Journal
 	world := j.Activity().World
-	if world == k.prodded || k.cluster.Plan.Karmada {
+	if world == k.requeued || k.cluster.Plan.Karmada {
 		for owner, message := range k.refusalsNow() {
 			if strings.HasPrefix(message, unreachableWebhook) && j.ByUID(owner) != nil {
 				return false, fmt.Errorf("no verdict on what %s creates: %s", k.name, message)
@@ -218,7 +218,7 @@ func (k *controllers) refresh(ctx context.Context) (bool, error) {
 	if err := k.cluster.Enforce(ctx); err != nil {
 		return false, err
 	}
-	k.prodded = world
+	k.requeued = world
 	for _, entry := range waiting {
 		k.mu.Lock()
 		delete(k.refusals, entry.Object().GetUID())

@@ -26,12 +26,12 @@ func (c *Cluster) Busy(options clusters.SettleOptions) *Wait {
 	return c.waitFor(c.checker.Cluster(options.Statuses))
 }
 
-func (c *Cluster) waitFor(debt *converge.Debt) *Wait {
-	if debt == nil {
+func (c *Cluster) waitFor(work *converge.Work) *Wait {
+	if work == nil {
 		return nil
 	}
-	wait := &Wait{Component: c.controllers.name, Reason: "has yet to " + debt.Work}
-	switch debt.Party {
+	wait := &Wait{Component: c.controllers.name, Reason: "has yet to " + work.Task}
+	switch work.Component {
 	case converge.Scheduler:
 		wait.Component = c.scheduler.Name
 	case converge.Kubelet:
@@ -49,8 +49,8 @@ func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
 
 // Refresh implements [Participant].
 func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
-	if prodded, err := c.controllers.refresh(ctx); prodded || err != nil || c.scheduler == nil {
-		return prodded, err
+	if requeued, err := c.controllers.refresh(ctx); requeued || err != nil || c.scheduler == nil {
+		return requeued, err
 	}
 	return c.scheduler.Refresh(ctx)
 }

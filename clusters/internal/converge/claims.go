@@ -17,8 +17,8 @@ func Unbound(claim *corev1.PersistentVolumeClaim) bool {
 }
 
 // claims waits for the binder, which asks for a new volume outside its queues. It does not watch
-// for classes or volumes on a claim's behalf, so an older claim is owed nothing until it is prodded.
-func (c *Checker) claims() *Debt {
+// for classes or volumes on a claim's behalf, so an older claim waits until it is requeued.
+func (c *Checker) claims() *Work {
 	offered := c.Journal.Edited(journal.Volumes, journal.StorageClasses)
 	for _, entry := range c.Journal.Entries(journal.Claims) {
 		claim, ok := entry.Object().(*corev1.PersistentVolumeClaim)
@@ -35,7 +35,7 @@ func (c *Checker) claims() *Debt {
 		})
 		match, _ := volume.FindMatchingVolume(claim, usable, nil, nil, late, true)
 		if match != nil || classed && external(class) && claim.Annotations[volume.AnnStorageProvisioner] == "" {
-			return owes(Controllers, "find a volume for %s/persistentvolumeclaim/%s", claim.Namespace, claim.Name)
+			return workFor(Controllers, "find a volume for %s/persistentvolumeclaim/%s", claim.Namespace, claim.Name)
 		}
 	}
 	return nil

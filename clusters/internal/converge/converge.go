@@ -1,4 +1,4 @@
-// Package converge says, from a cluster's objects alone, what work is still owed. These checks
+// Package converge says, from a cluster's objects alone, what is not yet reconciled. These checks
 // decide only how long to wait, never an outcome: a wrong one can give a timeout, not a verdict.
 // They cover what idle queues cannot show, such as a controller in backoff or on a timer.
 package converge
@@ -13,25 +13,25 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// Party is who owes the work.
-type Party int
+// Component is the program that has work to do.
+type Component int
 
-// The parties of one cluster.
+// The components of one cluster.
 const (
-	Controllers Party = iota
+	Controllers Component = iota
 	Scheduler
 	Kubelet
 )
 
-// Debt is one piece of unfinished work.
-type Debt struct {
-	Party Party
-	// Work completes "has yet to".
-	Work string
+// Work is one piece of unfinished work.
+type Work struct {
+	Component Component
+	// Task completes "has yet to".
+	Task string
 }
 
-func owes(party Party, format string, args ...any) *Debt {
-	return &Debt{Party: party, Work: fmt.Sprintf(format, args...)}
+func workFor(component Component, format string, args ...any) *Work {
+	return &Work{Component: component, Task: fmt.Sprintf(format, args...)}
 }
 
 // Checker looks for unfinished work in one cluster.
@@ -41,62 +41,62 @@ type Checker struct {
 	Refused func(types.UID) bool
 	// Deciding reports whether the scheduler has yet to finish with the Pod.
 	Deciding func(*corev1.Pod) bool
-	// Stuck reports whether the Pod's kubelet cannot start it.
-	Stuck func(*corev1.Pod) bool
-	// Inert is set where workloads are only stored, as on a Karmada control plane.
-	Inert bool
+	// CannotStart reports whether the Pod's kubelet cannot start it.
+	CannotStart func(*corev1.Pod) bool
+	// StoresOnly is set where workloads are only stored, as on a Karmada control plane.
+	StoresOnly bool
 
 	// deadlines has when each Pod's toleration of a NoExecute taint runs out.
 	deadlines map[types.UID]time.Time
 }
 
 // Cluster returns some unfinished work, or nil. With statuses it also waits for the slow ones.
-func (c *Checker) Cluster(statuses bool) *Debt {
-	if !c.Inert {
+func (c *Checker) Cluster(statuses bool) *Work {
+	if !c.StoresOnly {
 		for _, resource := range journal.Workloads {
 			for _, entry := range c.Journal.Entries(resource) {
-				if debt := c.workload(entry.Object(), statuses); debt != nil {
-					return debt
+				if work := c.workload(entry.Object(), statuses); work != nil {
+					return work
 				}
 			}
 		}
 		pods := journal.List[*corev1.Pod](c.Journal, journal.Pods)
 		for _, pod := range pods {
-			if debt := c.pod(pod); debt != nil {
-				return debt
+			if work := c.pod(pod); work != nil {
+				return work
 			}
 		}
-		if debt := first(c.nodes, c.claims, func() *Debt { return c.evictions(pods) }, func() *Debt { return c.budgets(pods) }); debt != nil {
-			return debt
+		if work := first(c.nodes, c.claims, func() *Work { return c.evictions(pods) }, func() *Work { return c.budgets(pods) }); work != nil {
+			return work
 		}
 	}
 	return first(c.Admission, c.deletions)
 }
 
 // Tree returns unfinished work of one workload or Pod and all below it, or nil.
-func (c *Checker) Tree(uid types.UID) *Debt {
+func (c *Checker) Tree(uid types.UID) *Work {
 	entry := c.Journal.ByUID(uid)
-	if entry == nil || c.Inert {
+	if entry == nil || c.StoresOnly {
 		return nil
 	}
 	if pod, ok := entry.Object().(*corev1.Pod); ok {
 		return c.pod(pod)
 	}
-	if debt := c.workload(entry.Object(), false); debt != nil {
-		return debt
+	if work := c.workload(entry.Object(), false); work != nil {
+		return work
 	}
 	for _, child := range journal.Children[object](c.Journal, uid) {
-		if debt := c.Tree(child.GetUID()); debt != nil {
-			return debt
+		if work := c.Tree(child.GetUID()); work != nil {
+			return work
 		}
 	}
 	return nil
 }
 
-func first(checks ...func() *Debt) *Debt {
+func first(checks ...func() *Work) *Work {
 	for _, check := range checks {
-		if debt := check(); debt != nil {
-			return debt
+		if work := check(); work != nil {
+			return work
 		}
 	}
 	return nil

@@ -12,19 +12,19 @@ import (
 )
 
 // Admission returns unfinished work that would change the answer to a request, or nil.
-func (c *Checker) Admission() *Debt {
-	if c.Inert {
+func (c *Checker) Admission() *Work {
+	if c.StoresOnly {
 		return nil
 	}
 	for _, namespace := range journal.List[*corev1.Namespace](c.Journal, journal.Namespaces) {
 		if namespace.DeletionTimestamp == nil && !c.Refused(namespace.UID) &&
 			c.Journal.Entry(journal.ServiceAccounts.Key(namespace.Name, "default")) == nil {
-			return owes(Controllers, "create %s/serviceaccount/default", namespace.Name)
+			return workFor(Controllers, "create %s/serviceaccount/default", namespace.Name)
 		}
 	}
 	for _, quota := range journal.List[*corev1.ResourceQuota](c.Journal, journal.Quotas) {
 		if !equality.Semantic.DeepEqual(quota.Spec.Hard, quota.Status.Hard) {
-			return owes(Controllers, "count the usage of %s/resourcequota/%s", quota.Namespace, quota.Name)
+			return workFor(Controllers, "count the usage of %s/resourcequota/%s", quota.Namespace, quota.Name)
 		}
 	}
 	return nil
@@ -36,19 +36,19 @@ var passingFinalizers = []string{
 	metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents, "customresourcecleanup.apiextensions.k8s.io",
 }
 
-func (c *Checker) deletions() *Debt {
+func (c *Checker) deletions() *Work {
 	for _, entry := range c.Journal.Changed() {
 		object, name := entry.Object(), strings.TrimPrefix(entry.Key, journal.Prefix)
 		if object.GetDeletionTimestamp() == nil {
 			owners := object.GetOwnerReferences()
 			if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return !c.Journal.Deleted(owner.UID) }) {
-				return owes(Controllers, "collect %s, whose owner is gone", name)
+				return workFor(Controllers, "collect %s, whose owner is gone", name)
 			}
 			continue
 		}
 		passing := func(finalizer string) bool { return slices.Contains(passingFinalizers, finalizer) }
 		if namespace, ok := object.(*corev1.Namespace); ok && c.emptying(namespace) || slices.ContainsFunc(object.GetFinalizers(), passing) {
-			return owes(Controllers, "finish deleting %s", name)
+			return workFor(Controllers, "finish deleting %s", name)
 		}
 	}
 	return nil

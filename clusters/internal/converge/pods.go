@@ -18,30 +18,30 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-func (c *Checker) pod(pod *corev1.Pod) *Debt {
+func (c *Checker) pod(pod *corev1.Pod) *Work {
 	if c.Deciding(pod) {
-		return owes(Scheduler, "decide on %s/pod/%s", pod.Namespace, pod.Name)
+		return workFor(Scheduler, "decide on %s/pod/%s", pod.Namespace, pod.Name)
 	}
 	if pod.DeletionTimestamp != nil && slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) {
-		return owes(Controllers, "release %s/pod/%s", pod.Namespace, pod.Name)
+		return workFor(Controllers, "release %s/pod/%s", pod.Namespace, pod.Name)
 	}
 	if pod.Spec.NodeName == "" || c.Journal.Entry(journal.Nodes.Key("", pod.Spec.NodeName)) == nil {
 		return nil
 	}
 	if pod.DeletionTimestamp != nil {
 		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 || len(pod.Finalizers) == 0 {
-			return owes(Kubelet, "stop %s/pod/%s", pod.Namespace, pod.Name)
+			return workFor(Kubelet, "stop %s/pod/%s", pod.Namespace, pod.Name)
 		}
 		return nil
 	}
-	if !ready(pod) && !journal.Finished(pod) && !c.Stuck(pod) {
-		return owes(Kubelet, "start %s/pod/%s", pod.Namespace, pod.Name)
+	if !ready(pod) && !journal.Finished(pod) && !c.CannotStart(pod) {
+		return workFor(Kubelet, "start %s/pod/%s", pod.Namespace, pod.Name)
 	}
 	return nil
 }
 
-// OnTheirWay counts an owner's Pods that have neither started nor been refused by the scheduler.
-func OnTheirWay(j *journal.Journal, owner types.UID) (count int) {
+// PendingPods counts an owner's Pods that have neither started nor been refused by the scheduler.
+func PendingPods(j *journal.Journal, owner types.UID) (count int) {
 	for _, pod := range journal.Children[*corev1.Pod](j, owner) {
 		if pod.Status.Phase == corev1.PodPending && !has(pod, corev1.PodScheduled, corev1.ConditionFalse) {
 			count++
@@ -58,12 +58,12 @@ func has(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionS
 	})
 }
 
-func (c *Checker) nodes() *Debt {
+func (c *Checker) nodes() *Work {
 	for _, node := range journal.List[*corev1.Node](c.Journal, journal.Nodes) {
 		if !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
 		}) {
-			return owes(Kubelet, "make node/%s ready", node.Name)
+			return workFor(Kubelet, "make node/%s ready", node.Name)
 		}
 		tainted := func(key string) bool {
 			return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
@@ -71,14 +71,14 @@ func (c *Checker) nodes() *Debt {
 			})
 		}
 		if tainted(corev1.TaintNodeUnschedulable) != node.Spec.Unschedulable || tainted(corev1.TaintNodeNotReady) {
-			return owes(Controllers, "update the taints of node/%s", node.Name)
+			return workFor(Controllers, "update the taints of node/%s", node.Name)
 		}
 	}
 	return nil
 }
 
 // evictions waits for those that are due. They run on timers, outside any queue.
-func (c *Checker) evictions(pods []*corev1.Pod) (debt *Debt) {
+func (c *Checker) evictions(pods []*corev1.Pod) (work *Work) {
 	taints := map[string][]corev1.Taint{}
 	for _, node := range journal.List[*corev1.Node](c.Journal, journal.Nodes) {
 		for _, taint := range node.Spec.Taints {
@@ -98,11 +98,11 @@ func (c *Checker) evictions(pods []*corev1.Pod) (debt *Debt) {
 			deadline = now.Add(grace)
 		}
 		if deadlines[pod.UID] = deadline; grace <= 0 || !now.Before(deadline) {
-			debt = owes(Controllers, "evict %s/pod/%s from its tainted node", pod.Namespace, pod.Name)
+			work = workFor(Controllers, "evict %s/pod/%s from its tainted node", pod.Namespace, pod.Name)
 		}
 	}
 	c.deadlines = deadlines
-	return debt
+	return work
 }
 
 // tolerance is how long the Pod may stay under the taints, if not for ever.
@@ -119,7 +119,7 @@ func tolerance(pod *corev1.Pod, taints []corev1.Taint) (time.Duration, bool) {
 	return time.Duration(max(seconds, 0)) * time.Second, seconds < forever
 }
 
-func (c *Checker) budgets(pods []*corev1.Pod) *Debt {
+func (c *Checker) budgets(pods []*corev1.Pod) *Work {
 	for _, budget := range journal.List[*policyv1.PodDisruptionBudget](c.Journal, journal.DisruptionBudgets) {
 		allowed := meta.FindStatusCondition(budget.Status.Conditions, policyv1.DisruptionAllowedCondition)
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
@@ -133,7 +133,7 @@ func (c *Checker) budgets(pods []*corev1.Pod) *Debt {
 			}
 		}
 		if status := budget.Status; status.ObservedGeneration != budget.Generation || status.CurrentHealthy != healthy || len(status.DisruptedPods) > 0 {
-			return owes(Controllers, "update %s/poddisruptionbudget/%s", budget.Namespace, budget.Name)
+			return workFor(Controllers, "update %s/poddisruptionbudget/%s", budget.Namespace, budget.Name)
 		}
 	}
 	return nil

@@ -19,10 +19,10 @@ import (
 
 type object = metav1.Object
 
-// tally counts Pods the way a workload's status does.
-type tally struct{ all, ready, available int32 }
+// replicas counts Pods the way a workload's status does.
+type replicas struct{ all, ready, available int32 }
 
-func (c *Checker) workload(workload object, statuses bool) *Debt {
+func (c *Checker) workload(workload object, statuses bool) *Work {
 	if workload.GetDeletionTimestamp() != nil || c.Refused(workload.GetUID()) {
 		return nil
 	}
@@ -31,10 +31,10 @@ func (c *Checker) workload(workload object, statuses bool) *Debt {
 	case *appsv1.Deployment:
 		kind, done = "deployment", c.deployment(w)
 	case *appsv1.ReplicaSet:
-		reported := tally{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
+		reported := replicas{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
 		kind, done = "replicaset", w.Status.ObservedGeneration == w.Generation && c.replicated(w, w.Spec.Replicas, reported)
 	case *corev1.ReplicationController:
-		reported := tally{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
+		reported := replicas{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
 		kind, done = "replicationcontroller", w.Status.ObservedGeneration == w.Generation && c.replicated(w, w.Spec.Replicas, reported)
 	case *appsv1.StatefulSet:
 		kind, done = "statefulset", c.statefulSet(w)
@@ -46,11 +46,11 @@ func (c *Checker) workload(workload object, statuses bool) *Debt {
 	if done {
 		return nil
 	}
-	return owes(Controllers, "bring %s/%s/%s up to date", workload.GetNamespace(), kind, workload.GetName())
+	return workFor(Controllers, "bring %s/%s/%s up to date", workload.GetNamespace(), kind, workload.GetName())
 }
 
 // count takes every ready Pod as available, so that minReadySeconds is waited out.
-func (c *Checker) count(owner object) (counted tally) {
+func (c *Checker) count(owner object) (counted replicas) {
 	for _, pod := range journal.Children[*corev1.Pod](c.Journal, owner.GetUID()) {
 		if pod.DeletionTimestamp != nil || journal.Finished(pod) {
 			continue
@@ -64,19 +64,19 @@ func (c *Checker) count(owner object) (counted tally) {
 	return counted
 }
 
-func (c *Checker) replicated(owner object, desired *int32, reported tally) bool {
+func (c *Checker) replicated(owner object, desired *int32, reported replicas) bool {
 	return reported.all == ptr.Deref(desired, 1) && reported == c.count(owner)
 }
 
 func (c *Checker) deployment(d *appsv1.Deployment) bool {
-	var sum tally
+	var sum replicas
 	var asked int32
 	for _, set := range journal.Children[*appsv1.ReplicaSet](c.Journal, d.UID) {
 		asked += ptr.Deref(set.Spec.Replicas, 1)
-		sum = tally{sum.all + set.Status.Replicas, sum.ready + set.Status.ReadyReplicas, sum.available + set.Status.AvailableReplicas}
+		sum = replicas{sum.all + set.Status.Replicas, sum.ready + set.Status.ReadyReplicas, sum.available + set.Status.AvailableReplicas}
 	}
 	status := d.Status
-	if status.ObservedGeneration != d.Generation || sum != (tally{status.Replicas, status.ReadyReplicas, status.AvailableReplicas}) {
+	if status.ObservedGeneration != d.Generation || sum != (replicas{status.Replicas, status.ReadyReplicas, status.AvailableReplicas}) {
 		return false
 	}
 	desired := ptr.Deref(d.Spec.Replicas, 1)

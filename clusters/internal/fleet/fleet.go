@@ -13,6 +13,7 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 // freeScores is the number of nodes up to which the scheduler's evidence is always gathered.
@@ -30,6 +31,7 @@ type Fleet struct {
 	run      *control.Run
 	spec     clusters.Spec
 	clusters []*control.Cluster
+	journals []*journal.Journal
 	addons   []control.Addon
 }
 
@@ -77,6 +79,9 @@ func (f *Fleet) start(ctx context.Context, host Host) error {
 	f.clusters = slices.DeleteFunc(booted, func(c *control.Cluster) bool { return c == nil })
 	if err != nil {
 		return err
+	}
+	for _, cluster := range f.clusters {
+		f.journals = append(f.journals, cluster.Journal)
 	}
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Start(ctx, f.clusters) }); err != nil {
 		return err

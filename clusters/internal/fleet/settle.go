@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/control"
+	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 func (f *Fleet) participants() []control.Participant {
@@ -49,7 +50,7 @@ func (f *Fleet) Settle(ctx context.Context, options clusters.SettleOptions) ([]c
 }
 
 // attempt takes the state between two readings of every counter and journal. If no work was
-// owed and nothing moved between them, there was a moment when nothing was under way anywhere,
+// left and nothing moved between them, there was a moment when nothing was under way anywhere,
 // and with nothing under way nothing more can start.
 func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions) ([]clusters.State, *control.Wait, error) {
 	participants := f.participants()
@@ -75,15 +76,15 @@ func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions) ([]
 	if err := f.sync(ctx); err != nil || f.activity() != activity {
 		return nil, nil, err
 	}
-	var prodded bool
+	var requeued bool
 	for _, participant := range participants {
 		did, err := participant.Refresh(ctx, options)
 		if err != nil {
 			return nil, nil, err
 		}
-		prodded = prodded || did
+		requeued = requeued || did
 	}
-	if wait := busy(); prodded || wait != nil {
+	if wait := busy(); requeued || wait != nil {
 		return nil, nil, nil
 	}
 	states := make([]clusters.State, len(f.clusters))
@@ -119,14 +120,14 @@ func counters(ctx context.Context, participants []control.Participant) ([]string
 }
 
 func (f *Fleet) sync(ctx context.Context) error {
-	return each(ctx, f.clusters, func(ctx context.Context, cluster *control.Cluster) error { return cluster.Journal.Sync(ctx) })
+	return each(ctx, f.journals, func(ctx context.Context, j *journal.Journal) error { return j.Sync(ctx) })
 }
 
 // activity changes whenever an object of any cluster does.
 func (f *Fleet) activity() string {
 	var revisions []int64
-	for _, cluster := range f.clusters {
-		revisions = append(revisions, cluster.Journal.Activity().Any)
+	for _, j := range f.journals {
+		revisions = append(revisions, j.Activity().Any)
 	}
 	return fmt.Sprint(revisions)
 }
