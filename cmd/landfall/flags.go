@@ -16,6 +16,7 @@ import (
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/explain"
 	"github.com/landfall/landfall/internal/run"
 )
 
@@ -120,4 +121,30 @@ func orHere(paths []string) []string {
 		return []string{"."}
 	}
 	return paths
+}
+
+// manifestFlags say how to apply manifests that have no scenario.
+type manifestFlags struct {
+	inputFlags
+	topology, namespace string
+}
+
+func (f *manifestFlags) add(cmd *cobra.Command) {
+	f.inputFlags.add(cmd)
+	cmd.Flags().StringVar(&f.topology, "topology", "", "the `file` of kind Topology to run on (default: one node in each of three zones)")
+	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the namespace of objects that name none")
+}
+
+// thoroughRunner gathers the scheduler's evidence on every Pod.
+func (a *app) thoroughRunner(flags optionFlags) (*run.Runner, error) {
+	options, err := flags.options(a)
+	if err != nil {
+		return nil, err
+	}
+	options.Thorough = true
+	return run.NewRunner(options)
+}
+
+func (f *manifestFlags) plan(name string, paths []string) (*explain.Plan, error) {
+	return explain.NewPlan(name, explain.Manifests{Paths: paths, TopologyFile: f.topology, Namespace: f.namespace, Input: f.Options})
 }

@@ -1,23 +1,23 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/manifest"
 	"github.com/landfall/landfall/internal/record"
+	"github.com/landfall/landfall/internal/scenariofile"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -50,11 +50,6 @@ func newInitCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-type newFile struct {
-	path string
-	data []byte
-}
-
 func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.path == "" {
 		c.path = nameAfter(paths) + ".scenario.yaml"
@@ -64,41 +59,40 @@ func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	folder := filepath.Dir(c.path)
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(c.path), filepath.Ext(c.path)), ".scenario")
-	files := []newFile{{path: c.path}}
+	files := map[string][]byte{c.path: nil}
 	if len(paths) == 0 {
 		if c.manifests.topology != "" || c.manifests.namespace != "" {
 			return usageError(errors.New("--topology and --namespace need manifests to record"))
 		}
-		files = []newFile{
-			{c.path, fmt.Appendf(nil, schemaComment+exampleScenario, quoteYAML(name))},
-			{filepath.Join(folder, "web.yaml"), []byte(exampleWorkload)},
-			{filepath.Join(folder, "nodes.yaml"), []byte(schemaComment + exampleTopology)},
+		files = map[string][]byte{
+			c.path:                              fmt.Appendf(nil, schemaComment+exampleScenario, scenariofile.Quote(name)),
+			filepath.Join(folder, "web.yaml"):   []byte(exampleWorkload),
+			filepath.Join(folder, "nodes.yaml"): []byte(schemaComment + exampleTopology),
 		}
 	}
-	for _, file := range files {
-		if _, err := os.Lstat(file.path); err == nil {
-			return usageError(fmt.Errorf("%s exists, and init overwrites nothing; choose another place with --output", file.path))
+	written := slices.Sorted(maps.Keys(files))
+	for _, path := range written {
+		if _, err := os.Lstat(path); err == nil {
+			return usageError(fmt.Errorf("%s exists, and init overwrites nothing; choose another place with --output", path))
 		}
 	}
 	if len(paths) > 0 {
 		var err error
-		if files[0].data, err = c.record(cmd, name, paths); err != nil {
+		if files[c.path], err = c.record(cmd, name, paths); err != nil {
 			return err
 		}
 	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
+	if err := scenariofile.Create(files); err != nil {
 		return usageError(err)
 	}
-	for _, file := range files {
-		if err := create(file); err != nil {
-			return usageError(err)
-		}
-		_, _ = fmt.Fprintln(c.stdout, "wrote", reports.Printable(file.path))
+	for _, path := range written {
+		_, _ = fmt.Fprintln(c.stdout, "wrote", reports.Printable(path))
 	}
-	if err := create(newFile{filepath.Join(folder, schemaFile), scenario.Schema()}); err != nil && !errors.Is(err, fs.ErrExist) {
+	err := scenariofile.Create(map[string][]byte{filepath.Join(folder, schemaFile): scenario.Schema()})
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return usageError(err)
 	}
-	_, err := fmt.Fprintln(c.stdout, "run it with: landfall test", reports.Printable(c.path))
+	_, err = fmt.Fprintln(c.stdout, "run it with: landfall test", reports.Printable(c.path))
 	return err
 }
 
@@ -113,27 +107,20 @@ func nameAfter(paths []string) string {
 	return cmp.Or(strings.Trim(strings.TrimSuffix(filepath.Base(last), filepath.Ext(last)), "./"), "recorded")
 }
 
-func create(file newFile) error {
-	out, err := os.OpenFile(file.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(file.data)
-	if err = errors.Join(err, out.Close()); err != nil {
-		_ = os.Remove(file.path)
-	}
-	return err
-}
-
 func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([]byte, error) {
 	var output outputFlags
 	terminal, err := output.open(c.app)
 	if err != nil {
 		return nil, err
 	}
-	outline, err := c.outline(name, paths)
+	c.manifests.AllowNoExpectation = true
+	plan, err := c.manifests.plan(name, paths)
 	if err != nil {
 		return nil, err
+	}
+	file, err := plan.File(filepath.Dir(c.path))
+	if err != nil {
+		return nil, usageError(fmt.Errorf("%w; choose another place with --output", err))
 	}
 	runner, err := c.thoroughRunner(&c.cluster)
 	if err != nil {
@@ -141,7 +128,7 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 	}
 	defer c.close(runner)
 	updater := record.Updater{Runner: runner, Input: c.manifests.Options}
-	draft, err := updater.Record(cmd.Context(), c.path, outline)
+	draft, err := updater.Record(cmd.Context(), c.path, append([]byte(schemaComment), file.Marshal()...))
 	terminal.Status("")
 	if err != nil {
 		return nil, err
@@ -155,71 +142,4 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 	}
 	c.printChanges(draft.Changes, false)
 	return draft.Data, nil
-}
-
-var outlineTemplate = template.Must(template.New("").Funcs(template.FuncMap{"quote": quoteYAML}).Parse(schemaComment +
-	`apiVersion: landfall.test/v1
-kind: Scenario
-name: {{quote .Name}}
-{{- if .TopologyFile}}
-topology: {{quote .TopologyFile}}
-{{- else}}
-topology:
-  nodes:
-  {{- range .Topology.Nodes}}
-    - {name: {{.Name}}, labels: { {{- range $key, $value := .Labels}}{{$key}}: {{$value}}{{end -}} }}
-  {{- end}}
-  {{- if .Topology.Kyverno}}
-  kyverno: {}
-  {{- end}}
-{{- end}}
-steps:
-  - apply:
-    {{- range .Namespaces}}
-      - {apiVersion: v1, kind: Namespace, metadata: {name: {{quote .}}}}
-    {{- end}}
-    {{- range .Paths}}
-      - {{quote .}}
-    {{- end}}
-    {{- with (index .Steps 0).Namespace}}
-    namespace: {{quote .}}
-    {{- end}}
-`))
-
-// outline is the text of a scenario that applies the manifests and expects nothing yet.
-func (c *initCommand) outline(name string, paths []string) ([]byte, error) {
-	s, namespaces, err := c.manifests.plan(name, paths)
-	if err != nil {
-		return nil, err
-	}
-	folder := manifest.Absolute(filepath.Dir(c.path))
-	relative := func(path string) string {
-		if near, err := filepath.Rel(folder, manifest.Absolute(path)); err == nil && path != "" {
-			return near
-		}
-		return path
-	}
-	data := struct {
-		*scenario.Scenario
-		TopologyFile      string
-		Namespaces, Paths []string
-	}{Scenario: s, TopologyFile: relative(c.manifests.topology), Namespaces: namespaces}
-	for _, path := range paths {
-		if relative(path) == "." {
-			return nil, usageError(fmt.Errorf("%s would hold the scenario among its manifests; choose another place with --output", path))
-		}
-		data.Paths = append(data.Paths, relative(path))
-	}
-	var text bytes.Buffer
-	err = outlineTemplate.Execute(&text, data)
-	return text.Bytes(), err
-}
-
-// quoteYAML writes text as a value that may stand anywhere on one line.
-func quoteYAML(text string) string {
-	// Text always encodes.
-	data, _ := yaml.Marshal(struct {
-		List []string `yaml:"l,flow"`
-	}{[]string{text}})
-	return string(data[len("l: [") : len(data)-len("]\n")])
 }

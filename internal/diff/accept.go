@@ -1,10 +1,8 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -15,6 +13,7 @@ import (
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/manifest"
+	"github.com/landfall/landfall/internal/scenariofile"
 )
 
 const emptyAcceptFile = "apiVersion: " + scenario.APIVersion + "\nkind: AcceptedChanges\nchanges: []\n"
@@ -155,11 +154,5 @@ func (f *AcceptFile) Extend(d *result.Diff) error {
 		_ = yaml.Unmarshal(old, &document) // It has been read once already.
 	}
 	document.Kind, document.Content = yaml.DocumentNode, []*yaml.Node{f.root.Node}
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(&document), encoder.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", f.path, err)
-	}
-	return os.WriteFile(f.path, text.Bytes(), 0o644)
+	return os.WriteFile(f.path, scenariofile.Documents(&document), 0o644)
 }

@@ -3,14 +3,13 @@ package importer
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/harness/result"
@@ -18,21 +17,6 @@ import (
 	"github.com/landfall/landfall/internal/engine"
 	"github.com/landfall/landfall/internal/run"
 )
-
-// expectation is written as in a scenario file. Counts and node sets have two shapes each.
-type expectation struct {
-	Pods        string          `json:"pods,omitempty"`
-	Running     json.RawMessage `json:"running,omitempty"`
-	Pending     json.RawMessage `json:"pending,omitempty"`
-	Because     []result.Cause  `json:"because,omitempty"`
-	Eligible    json.RawMessage `json:"eligible,omitempty"`
-	Nodes       json.RawMessage `json:"nodes,omitempty"`
-	Propagation string          `json:"propagation,omitempty"`
-	Policy      string          `json:"policy,omitempty"`
-	Clusters    []string        `json:"clusters,omitzero"`
-	Object      string          `json:"object,omitempty"`
-	Matches     json.RawMessage `json:"matches,omitempty"`
-}
 
 // Replay runs the import once on clusters of Landfall's own. It leaves out what they refuse,
 // notes the workloads that fare differently there, and records the outcomes that no tie-break
@@ -47,7 +31,7 @@ func (im *Import) Replay(ctx context.Context, options engine.Options) error {
 	refused := map[result.ObjectID]bool{}
 	for i, step := range im.steps() {
 		seen := outcome.Steps[i].Observation
-		if slices.Contains(step.Apply, workloadsFile) {
+		if len(step.Apply) > 0 && step.Apply[0].Path == workloadsFile {
 			placed = seen
 		}
 		for _, request := range seen.Requests {
@@ -120,7 +104,7 @@ func (im *Import) recordPropagations(seen *result.Observation) {
 		if !imported[p.Object] || p.Policy == nil {
 			continue
 		}
-		e := expectation{Propagation: p.Object.String(), Policy: strings.ToLower(p.Policy.Kind) + "/" + p.Policy.Name}
+		e := &scenario.ExpectPropagation{Ref: refTo(p.Object), Policy: strings.ToLower(p.Policy.Kind) + "/" + p.Policy.Name}
 		if !chooses[*p.Policy] && len(p.Alternatives) == 0 {
 			e.Clusters = []string{}
 			for _, held := range p.Copies {
@@ -150,8 +134,11 @@ func (im *Import) recordPlacements(seen *result.Cluster) {
 	}
 }
 
-func number(n int) json.RawMessage { return fmt.Append(nil, n) }
+func between(least, most int) *scenario.Count { return &scenario.Count{Min: &least, Max: &most} }
 
-func bounds(least, most int) json.RawMessage {
-	return fmt.Appendf(nil, `{"min":%d,"max":%d}`, least, most)
+func refTo(id result.ObjectID) scenario.Ref {
+	if id.Namespace == metav1.NamespaceDefault {
+		id.Namespace = ""
+	}
+	return scenario.Ref{Namespace: id.Namespace, Kind: strings.ToLower(id.Kind), Name: id.Name}
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,15 +9,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
 )
 
 // The scheduler decided every value that is recorded. This file only bounds the worst that other
 // tie-breaks could do, to tell which of those values are sure to come again.
 
 // certainties says what holds of a workload wherever ties send the Pods.
-func (f *field) certainties(t *trialWorkload) (e expectation, certain bool) {
-	e = expectation{Pods: t.id.String(), Running: number(t.running)}
+func (f *field) certainties(t *trialWorkload) (e *scenario.ExpectPods, certain bool) {
+	e = &scenario.ExpectPods{Pods: scenario.PodSet{Ref: refTo(t.id)}, Running: between(t.running, t.running)}
 	all, usable := len(t.pods), len(t.usable)
 	switch {
 	case all == 0 || t.running+t.pending != all || t.live.pod.Spec.NodeName != "" || t.id.Kind == "Job":
@@ -27,17 +26,19 @@ func (f *field) certainties(t *trialWorkload) (e expectation, certain bool) {
 		// These go first, so only preemption can get in their way.
 		return e, t.live.since.IsZero() && t.pending == 0 && !t.entangled && !f.threatened(t)
 	case usable == 0 && t.running == 0:
-		e.Pending = number(t.pending)
-		if !t.entangled {
-			e.Because = slices.DeleteFunc(slices.Clone(t.pods[0].Causes), func(cause result.Cause) bool { return !cause.Fixed() })
+		e.Pending = between(t.pending, t.pending)
+		for _, cause := range t.pods[0].Causes {
+			if cause.Fixed() && !t.entangled {
+				e.Because = append(e.Because, scenario.Because{Cause: cause})
+			}
 		}
 		return e, true
 	case t.id.Kind == "Pod" && f.threatened(t):
 		return e, false
 	case f.assured(t) && t.pending == 0:
 	case t.excludes(t) && all > usable && t.pending > 0:
-		if e.Pending = number(t.pending); t.entangled || f.blockable(t, f.workloads, 0) > 0 {
-			e.Running, e.Pending = bounds(0, usable), bounds(1, max(all, t.desired))
+		if e.Pending = between(t.pending, t.pending); t.entangled || f.blockable(t, f.workloads, 0) > 0 {
+			e.Running, e.Pending = between(0, usable), between(1, max(all, t.desired))
 			return e, true
 		}
 	default:
@@ -105,7 +106,7 @@ func (f *field) blockable(t *trialWorkload, others []*trialWorkload, own int) in
 }
 
 // nodeSet writes nodes as a selector if the workload's own labels say it, or as a short list.
-func (f *field) nodeSet(t *trialWorkload, nodes []string) json.RawMessage {
+func (f *field) nodeSet(t *trialWorkload, nodes []string) *scenario.NodeSet {
 	const longestList = 20
 	terms := []string{corev1.LabelHostname}
 	for _, key := range t.pods[0].NodeLabelKeys {
@@ -120,10 +121,10 @@ func (f *field) nodeSet(t *trialWorkload, nodes []string) json.RawMessage {
 	text := strings.Join(terms[min(1, len(terms)-1):], ", ")
 	selector, err := labels.Parse(text)
 	if err == nil && slices.Equal(nodes, slices.DeleteFunc(slices.Clone(f.nodes), func(node string) bool { return !selector.Matches(f.labels[node]) })) {
-		return json.RawMessage(textOf(text))
+		return &scenario.NodeSet{Selector: selector}
 	}
 	if len(nodes) <= longestList {
-		return json.RawMessage(textOf(nodes))
+		return &scenario.NodeSet{Names: nodes}
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package importer
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,11 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/scenariofile"
 )
 
 // ScenarioFile is the baseline's name in the folder of an import.
@@ -62,24 +59,12 @@ func (im *Import) fixtureFiles() []fixtureFile {
 	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, workloads}, {policiesFile, im.policies}}
 }
 
-type header struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-}
-
-type step struct {
-	Name   string        `json:"name,omitempty"`
-	Apply  []string      `json:"apply,omitempty"`
-	Cordon string        `json:"cordon,omitempty"`
-	Expect []expectation `json:"expect,omitempty"`
-}
-
-func (im *Import) steps() (steps []step) {
+func (im *Import) steps() (steps []scenariofile.Step) {
 	for _, node := range im.cordoned {
-		steps = append(steps, step{Cordon: "node/" + node})
+		steps = append(steps, scenariofile.Step{Cordon: "node/" + node})
 	}
 	for _, file := range im.fixtureFiles() {
-		next := step{Name: strings.TrimSuffix(filepath.Base(file.name), ".yaml"), Apply: []string{file.name}}
+		next := scenariofile.Step{Name: strings.TrimSuffix(filepath.Base(file.name), ".yaml"), Apply: []scenariofile.Fixture{{Path: file.name}}}
 		if file.name == workloadsFile {
 			next.Expect = im.expectations
 		}
@@ -88,8 +73,9 @@ func (im *Import) steps() (steps []step) {
 		}
 	}
 	if len(im.expectations) == 0 {
-		exists := expectation{Object: "namespace/default", Matches: json.RawMessage(`{"status":{"phase":"Active"}}`)}
-		steps = append(steps, step{Name: "every object was admitted, and the cluster came to rest", Expect: []expectation{exists}})
+		steps = append(steps, scenariofile.Step{Name: "every object was admitted, and the cluster came to rest", Expect: []scenario.Expectation{
+			&scenario.ExpectObject{Ref: scenario.Ref{Kind: "namespace", Name: "default"}, Matches: json.RawMessage(`{"status":{"phase":"Active"}}`)},
+		}})
 	}
 	return steps
 }
@@ -108,78 +94,20 @@ func (im *Import) notes() string {
 }
 
 // Write creates the files of the import. It replaces none, and leaves none behind if it fails.
-func (im *Import) Write(folder string) (err error) {
-	files := map[string][]byte{NotesFile: []byte(im.notes())}
-	var problems [3]error
-	files[topologyFile], problems[0] = toYAML(struct {
-		header
-		clusters.Topology
-	}{header{scenario.APIVersion, "Topology"}, im.topology})
-	files[ScenarioFile], problems[1] = toYAML(struct {
-		header
-		Name        string `json:"name"`
-		Description string `json:"description"`
-		Topology    string `json:"topology"`
-		Steps       []step `json:"steps"`
-	}{header{scenario.APIVersion, "Scenario"}, im.name, "A cluster that ran " + im.version + ". " + NotesFile + " says what the copy lacks.", topologyFile, im.steps()})
+func (im *Import) Write(folder string) error {
+	baseline := scenariofile.Scenario{
+		Name: im.name, Description: "A cluster that ran " + im.version + ". " + NotesFile + " says what the copy lacks.",
+		TopologyFile: topologyFile, Steps: im.steps(),
+	}
+	files := map[string][]byte{
+		filepath.Join(folder, NotesFile):    []byte(im.notes()),
+		filepath.Join(folder, topologyFile): scenariofile.Topology(im.topology),
+		filepath.Join(folder, ScenarioFile): baseline.Marshal(),
+	}
 	for _, file := range im.fixtureFiles() {
-		if len(file.objects) > 0 && problems[2] == nil {
-			files[file.name], problems[2] = toYAML(file.objects...)
+		if len(file.objects) > 0 {
+			files[filepath.Join(folder, file.name)] = scenariofile.Objects(file.objects)
 		}
 	}
-	if err := errors.Join(problems[:]...); err != nil {
-		return err
-	}
-	var created []string
-	defer func() {
-		for i := 0; err != nil && i < len(created); i++ {
-			_ = os.Remove(created[i])
-		}
-	}()
-	for name, content := range files {
-		path := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if err != nil {
-			return err
-		}
-		created = append(created, path)
-		_, err = file.Write(content)
-		if err = cmp.Or(err, file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// toYAML goes by way of JSON, for the types' JSON names in their own order.
-func toYAML[T any](documents ...T) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	for _, document := range documents {
-		var node yaml.Node
-		encoded, err := json.Marshal(document)
-		if err = cmp.Or(err, yaml.Unmarshal(encoded, &node), restyle(&node), encoder.Encode(&node)); err != nil {
-			return nil, err
-		}
-	}
-	err := encoder.Close()
-	return text.Bytes(), err
-}
-
-// restyle drops the braces, and the quotes that no YAML reader needs.
-func restyle(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode && node.Tag == "!!str" {
-		return node.Encode(node.Value)
-	}
-	node.Style = 0
-	for _, child := range node.Content {
-		if err := restyle(child); err != nil {
-			return err
-		}
-	}
-	return nil
+	return scenariofile.Create(files)
 }

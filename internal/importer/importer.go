@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/harness/scenario"
 )
 
 // ErrNoNamespace means that a namespace that was asked for does not exist.
@@ -36,7 +37,7 @@ type Import struct {
 	// setup comes before the workloads, and policies after.
 	setup, policies []*unstructured.Unstructured
 	workloads       []*liveWorkload
-	expectations    []expectation
+	expectations    []scenario.Expectation
 	// Gaps say what could not be read, was left out or was changed.
 	Gaps []string
 }

@@ -1,7 +1,7 @@
 // Package record turns what happened into expectations, and writes them into scenario files.
 //
-// [Step], [Scenario], [YAML] and [Rewrite] are pure; an [Updater] runs scenarios and changes files.
-// Observations must come from a run with [harness.Options.Thorough].
+// [Step] and [Scenario] are pure; an [Updater] runs scenarios and changes files.
+// Observations must come from a run with [engine.Options.Thorough].
 package record
 
 import (

@@ -11,6 +11,7 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/judge"
 	"github.com/landfall/landfall/internal/record"
+	"github.com/landfall/landfall/internal/scenariofile"
 )
 
 var abc = []string{"a", "b", "c"}
@@ -63,7 +64,19 @@ func withSplits(splits ...map[string]int) *result.Observation {
 }
 
 func oneLine(expectations []scenario.Expectation) string {
-	return strings.Join(strings.Fields(written(expectations)), " ")
+	_, text, _ := strings.Cut(string(scenariofile.Scenario{Steps: []scenariofile.Step{{Expect: expectations}}}.Marshal()), "expect:")
+	return strings.Join(strings.Fields(text), " ")
+}
+
+const head = "apiVersion: landfall.test/v1\nkind: Scenario\nname: s\ntopology: {nodes: [{name: a}, {name: b}, {name: c}]}\n"
+
+func parse(t *testing.T, text string) *scenario.Scenario {
+	t.Helper()
+	all, err := scenario.Parse("s.scenario.yaml", []byte(text), scenario.Options{})
+	if err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return all[0]
 }
 
 var denied = result.Request{Object: pod("web"), Verdict: result.Denied, Denials: []result.Denial{{Policy: "p", Rule: "autogen-r", Message: "no (hidden) here"}}}

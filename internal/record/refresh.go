@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -114,7 +113,7 @@ func (d *draft) refreshPlaces(check result.Check) {
 	if failedOn(check, "nodes") {
 		d.e.Nodes = nil
 	}
-	if len(entries(reflect.ValueOf(d.e))) < len(entries(reflect.ValueOf(written))) && d.e.Nodes == nil && d.e.PerNode == nil {
+	if placeFields(d.e) < placeFields(written) && d.e.Nodes == nil && d.e.PerNode == nil {
 		d.tryNodes()
 	}
 }
@@ -145,4 +144,10 @@ func (g *podSet) within(set scenario.NodeSet) (n int) {
 		}
 	}
 	return n
+}
+
+// placeFields counts the fields that say where the Pods are.
+func placeFields(e scenario.ExpectPods) int {
+	written := []bool{e.Eligible != nil, e.PerNode != nil, e.Spread != nil, e.Where != nil, e.NotNodes != nil, e.Nodes != nil}
+	return len(slices.DeleteFunc(written, func(is bool) bool { return !is }))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/run"
+	"github.com/landfall/landfall/internal/scenariofile"
 )
 
 // confirmations is how often a recording must pass if its run had ties. The evidence cannot show
@@ -112,7 +113,7 @@ func (u *Updater) Record(ctx context.Context, path string, data []byte) (Draft, 
 
 func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.Scenario, outcomes []result.Scenario) (Draft, error) {
 	draft := Draft{Data: data, Outcomes: slices.Clone(outcomes)}
-	var revisions []Revision
+	var revisions []scenariofile.Revision
 	reasons := make([]error, len(scenarios))
 	for i, s := range scenarios {
 		revision, confirmed, err := u.revise(ctx, data, s, outcomes[i])
@@ -126,7 +127,7 @@ func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.
 	}
 	var err error
 	if len(revisions) > 0 {
-		if draft.Data, err = Rewrite(data, revisions...); err != nil {
+		if draft.Data, err = scenariofile.Rewrite(data, revisions...); err != nil {
 			return draft, err
 		}
 	}
@@ -151,16 +152,16 @@ func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.
 
 // revise returns a passing outcome if the scenario has changes, and they have stood up to a run of
 // the very text that would be written.
-func (u *Updater) revise(ctx context.Context, data []byte, s *scenario.Scenario, outcome result.Scenario) (Revision, *result.Scenario, error) {
+func (u *Updater) revise(ctx context.Context, data []byte, s *scenario.Scenario, outcome result.Scenario) (scenariofile.Revision, *result.Scenario, error) {
 	updated, err := Scenario(s, outcome)
-	revision := Revision{Old: s, New: updated}
+	revision := scenariofile.Revision{Old: s, New: updated}
 	if err != nil || len(revision.Changes()) == 0 {
 		return revision, nil, err
 	}
 	if now, err := u.parse(data, s); err != nil || !reflect.DeepEqual(now, s) {
 		return revision, nil, errEdited
 	}
-	text, err := Rewrite(data, revision)
+	text, err := scenariofile.Rewrite(data, revision)
 	if err != nil {
 		return revision, nil, err
 	}

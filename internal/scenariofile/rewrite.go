@@ -1,4 +1,4 @@
-package record
+package scenariofile
 
 import (
 	"bytes"
@@ -25,8 +25,8 @@ type Revision struct{ Old, New *scenario.Scenario }
 func (r Revision) Changes() []result.Note {
 	var notes []result.Note
 	for i, step := range r.Old.Steps {
-		old := YAML(step.Expect).Content
-		for j, e := range YAML(r.New.Steps[i].Expect).Content {
+		old := expectList(step.Expect).Content
+		for j, e := range expectList(r.New.Steps[i].Expect).Content {
 			subject := e.Content[0].Value + ": " + inline(e.Content[1])
 			if j >= len(old) {
 				notes = append(notes, result.Note{Source: step.Source, Message: "added " + strings.TrimSuffix(inline(e)[1:], "}")})
@@ -104,7 +104,7 @@ func outline(s *scenario.Scenario) *yaml.Node {
 	for _, step := range s.Steps {
 		node := &yaml.Node{Kind: yaml.MappingNode}
 		if len(step.Expect) > 0 {
-			node.Content = []*yaml.Node{text("expect"), YAML(step.Expect)}
+			node.Content = []*yaml.Node{text("expect"), expectList(step.Expect)}
 		}
 		steps.Content = append(steps.Content, node)
 	}

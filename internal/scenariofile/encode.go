@@ -1,4 +1,4 @@
-package record
+package scenariofile
 
 import (
 	"encoding/json"
@@ -13,8 +13,8 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 )
 
-// YAML returns expectations as the list under a step's expect, with one field on each line.
-func YAML(expectations []scenario.Expectation) *yaml.Node {
+// expectList returns expectations as the list under a step's expect, with one field on each line.
+func expectList(expectations []scenario.Expectation) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, e := range expectations {
 		fields := entries(reflect.ValueOf(e).Elem())
@@ -50,14 +50,16 @@ func encode(value reflect.Value) *yaml.Node {
 		return encode(reflect.ValueOf(v.Names))
 	case scenario.PodSet:
 		return encodePodSet(v)
+	case []scenario.Expectation:
+		return expectList(v)
+	case []Fixture:
+		return fixtureList(v)
 	case []scenario.Because:
 		return encodeCauses(v)
 	case json.RawMessage:
-		var document yaml.Node
-		if yaml.Unmarshal(v, &document) != nil || len(document.Content) == 0 {
-			return flow(yaml.MappingNode)
-		}
-		return document.Content[0]
+		node := fromJSON(v)
+		node.Style = yaml.FlowStyle
+		return node
 	case int:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(v)}
 	case bool:
@@ -118,8 +120,14 @@ func encodeCauses(causes []scenario.Because) *yaml.Node {
 	return node
 }
 
+// text is quoted if any YAML reader would take it for something else.
 func text(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	node := &yaml.Node{}
+	_ = node.Encode(value)
+	if strings.Contains(value, "\n") {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
 }
 
 func flow(kind yaml.Kind, content ...*yaml.Node) *yaml.Node {
@@ -132,3 +140,6 @@ func inline(node *yaml.Node) string {
 	data, _ := yaml.Marshal(flow(yaml.SequenceNode, node))
 	return string(data[1 : len(data)-2])
 }
+
+// Quote writes text as a value that may stand anywhere on one line.
+func Quote(value string) string { return inline(text(value)) }

@@ -1,4 +1,4 @@
-package record_test
+package scenariofile_test
 
 import (
 	"fmt"
@@ -7,12 +7,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/landfall/landfall/harness/scenario"
-	"github.com/landfall/landfall/internal/record"
+	"github.com/landfall/landfall/internal/scenariofile"
 )
 
 const head = "apiVersion: landfall.test/v1\nkind: Scenario\nname: s\ntopology: {nodes: [{name: a}, {name: b}, {name: c}]}\n"
@@ -27,13 +26,12 @@ func parse(t *testing.T, text string) *scenario.Scenario {
 }
 
 func rewrite(t *testing.T, from, to string) (string, error) {
-	data, err := record.Rewrite([]byte(from), record.Revision{Old: parse(t, from), New: parse(t, to)})
+	data, err := scenariofile.Rewrite([]byte(from), scenariofile.Revision{Old: parse(t, from), New: parse(t, to)})
 	return string(data), err
 }
 
 func written(expectations []scenario.Expectation) string {
-	data, _ := yaml.Marshal(record.YAML(expectations))
-	return string(data)
+	return string(scenariofile.Scenario{Steps: []scenariofile.Step{{Expect: expectations}}}.Marshal())
 }
 
 // Each second text is both what the first should mean, and how it should then read.

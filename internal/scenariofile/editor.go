@@ -1,4 +1,4 @@
-package record
+package scenariofile
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 )
 
 // editor changes the text of values. Each method takes a value as it is written, and what it meant
-// before and should mean after, both as [YAML] would write them.
+// before and should mean after, both as [expectList] would write them.
 type editor struct {
 	*source
 	// dashIndent is how far this file indents a list under its key.
