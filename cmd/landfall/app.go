@@ -131,3 +131,15 @@ func newVersionCommand(a *app) *cobra.Command {
 		},
 	}
 }
+
+// leftovers cannot change a verdict, so a failure to stop clusters is only said.
+func (a *app) leftovers(kept *engine.Engine, err error) {
+	if kept != nil {
+		a.kept = kept
+	}
+	if err != nil {
+		a.complain(err)
+	}
+}
+
+func (a *app) close(runner *run.Runner) { a.leftovers(nil, runner.Close()) }

@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/diff"
 	"github.com/landfall/landfall/internal/run"
@@ -57,7 +53,7 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	if d.keep && !isKeeper() {
 		return d.runKeeper(ctx)
 	}
-	run := newRun()
+	found := run.NewResult()
 	terminal, err := d.output.open(d.app)
 	if err != nil {
 		return err
@@ -75,26 +71,27 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	part := today
 	if d.suite.shard != "" {
-		if part, run.Shard, err = d.suite.load(cmd, paths); err != nil {
+		if part, found.Shard, err = d.suite.load(cmd, paths); err != nil {
 			return err
 		}
 	}
-	from, to, err := d.sides(ctx, today)
+	plan, err := d.plan(ctx, today)
 	if err != nil {
 		return err
 	}
-	if run.Diff, err = d.compare(ctx, from, to, part); err != nil {
+	found.Diff, err = plan.Run(ctx, part, run.Options{Parallel: d.suite.parallel, Repeat: d.suite.repeat, Keep: d.keep}, d.status, d.leftovers)
+	if err != nil {
 		return err
 	}
-	run.Duration, run.Interrupted = time.Since(run.Started), ctx.Err() != nil
+	found.Duration, found.Interrupted = time.Since(found.Started), ctx.Err() != nil
 	var unwritten error
 	if accepted != nil {
-		if d.acceptAll && !run.Interrupted {
-			unwritten = accepted.Extend(run.Diff)
+		if d.acceptAll && !found.Interrupted {
+			unwritten = accepted.Extend(found.Diff)
 		}
-		accepted.Apply(run.Diff, func(key string) bool { return !wasCompared(key, part, run.Diff) })
+		accepted.Apply(found.Diff, part)
 	}
-	if err := d.output.finish(d.app, terminal, run); unwritten == nil {
+	if err := d.output.finish(d.app, terminal, found); unwritten == nil {
 		return err
 	}
 	return unwritten
@@ -113,70 +110,45 @@ func (d *diffCommand) readAccepted() (*diff.AcceptFile, error) {
 	return diff.ReadAcceptFile(d.accept, d.acceptAll)
 }
 
-func wasCompared(key string, scenarios []*scenario.Scenario, found *result.Diff) bool {
-	return slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return strings.HasPrefix(key, s.Name+":") }) &&
-		!slices.ContainsFunc(found.NotCompared, func(s result.SetAside) bool { return strings.HasPrefix(key, s.Scenario+":") })
-}
+const sideKeys = "kubernetes, kyverno, karmada, provider or git"
 
-// compare runs a scenario only once if the sides are the same for it.
-func (d *diffCommand) compare(ctx context.Context, from, to *side, scenarios []*scenario.Scenario) (*result.Diff, error) {
-	batches := matrix{{options: from.options}, {options: to.options}}
-	shared := map[string]bool{}
-	for _, s := range scenarios {
-		before, after := from.scenarios[s.Name], to.scenarios[s.Name]
-		batches[1].scenarios = append(batches[1].scenarios, after)
-		if shared[s.Name] = from.programs[s.Name] == to.programs[s.Name] && diff.SameFixtures(before, after); !shared[s.Name] {
-			batches[0].scenarios = append(batches[0].scenarios, before)
-		}
+func (d *diffCommand) plan(ctx context.Context, today []*scenario.Scenario) (*diff.Plan, error) {
+	if len(d.from)+len(d.to) == 0 {
+		return nil, usageError(errors.New("say what to compare, as in --from kubernetes=1.35 or --from git=main"))
 	}
-	runs, err := d.runBoth(ctx, batches)
+	from, err := d.parseSide("--from", d.from)
 	if err != nil {
 		return nil, err
 	}
-	before := runs[0].Scenarios
-	for _, outcome := range runs[1].Scenarios {
-		if shared[outcome.Name] {
-			before = append(before, outcome)
-		}
+	to, err := d.parseSide("--to", d.to)
+	if err != nil {
+		return nil, err
 	}
-	found := diff.Compare(before, runs[1].Scenarios)
-	found.From.Label, found.From.Revision = from.label, from.revision.Commit
-	found.To.Label, found.To.Revision = to.label, to.revision.Commit
-	found.Notes = slices.Concat(from.revision.Notes, to.revision.Notes, found.Notes)
-	return found, nil
+	store, err := d.store()
+	if err != nil {
+		return nil, err
+	}
+	return diff.NewPlan(ctx, store, from, to, today, d.suite.Options)
 }
 
-// runBoth shares --parallel between the sides.
-func (d *diffCommand) runBoth(ctx context.Context, batches matrix) (runs [2]*result.Run, err error) {
-	if err := batches.prepare(ctx); err != nil {
-		return runs, err
+func (d *diffCommand) parseSide(flag string, settings []string) (side diff.Side, err error) {
+	cluster := d.cluster
+	fields := map[string]*string{
+		"kubernetes": &cluster.versions.Kubernetes, "kyverno": &cluster.versions.Kyverno, "karmada": &cluster.versions.Karmada,
+		"provider": &cluster.provider, "git": &side.Git,
 	}
-	var done atomic.Int64
-	total := int64(batches.size() * d.suite.repeat)
-	const stride = 20
-	progress := func(n int64) {
-		if n%stride == 0 && n < total {
-			d.status(fmt.Sprintf("running both sides: %d of %d done", n, total))
+	given := map[string]bool{}
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		switch {
+		case fields[key] == nil || value == "":
+			return side, usageError(fmt.Errorf("%s %s: write K=V, where K is %s", flag, setting, sideKeys))
+		case given[key]:
+			return side, usageError(fmt.Errorf("%s has %s twice", flag, key))
 		}
+		given[key], *fields[key] = true, value
 	}
-	progress(0)
-	var group errgroup.Group
-	if d.suite.parallel == 1 {
-		group.SetLimit(1)
-	}
-	for i, b := range batches {
-		options := run.Options{
-			Repeat: d.suite.repeat, PastFailures: true, PastBadInput: true, Keep: d.keep && i == 1,
-			Finished: func(result.Scenario) { progress(done.Add(1)) },
-		}
-		if d.suite.parallel > 0 {
-			options.Parallel = max(1, (d.suite.parallel+i)/2)
-		}
-		group.Go(func() (err error) {
-			runs[i], err = b.run(ctx, d.app, options)
-			return err
-		})
-	}
-	err = group.Wait()
-	return runs, err
+	side.Label = strings.Join(settings, " ")
+	side.Options, err = cluster.options(d.app)
+	return side, err
 }

@@ -17,7 +17,7 @@ import (
 )
 
 func newLintCommand(a *app) *cobra.Command {
-	input := inputFlags{scenario.Options{KyvernoTests: kyvernotest.Read}}
+	input := inputFlags{kyvernotest.Enable(scenario.Options{})}
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
 		Short: "Check scenarios, topologies and fixtures, without a cluster",

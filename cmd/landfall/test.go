@@ -25,7 +25,7 @@ func newTestCommand(a *app) *cobra.Command {
 	}
 	t.cluster.add(cmd)
 	t.suite.add(cmd)
-	t.suite.KyvernoTests = kyvernotest.Read
+	t.suite.Options = kyvernotest.Enable(t.suite.Options)
 	t.output.add(cmd)
 	cmd.Flags().BoolVar(&t.keep, "keep", false, keepUsage)
 	t.addModes(cmd)
@@ -48,21 +48,17 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	terminal.Begin(batches.size() * t.suite.repeat)
-	run, err := batches.run(cmd.Context(), t.app, run.Options{
+	if t.keep && len(batches) > 1 {
+		return errNoMatrix
+	}
+	terminal.Begin(batches.Size() * t.suite.repeat)
+	run, err := batches.Run(cmd.Context(), run.Options{
 		Parallel: t.suite.parallel, Repeat: t.suite.repeat, Keep: t.keep, Brief: len(t.output.reports) == 0,
 		Started: terminal.Started, Finished: terminal.Finished,
-	})
+	}, t.leftovers)
 	if err != nil {
 		return err
 	}
 	run.Shard = shard
 	return t.output.finish(t.app, terminal, run)
-}
-
-// close cannot change a verdict, so it only says what was left behind.
-func (a *app) close(runner *run.Runner) {
-	if err := runner.Close(); err != nil {
-		a.complain(err)
-	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/kyvernotest"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -44,11 +45,12 @@ func New(t testing.TB, options harness.Options) *Suite {
 			t.Error(err)
 		}
 	})
-	return &Suite{t: t, runner: runner, input: scenario.Options{AllowOutside: options.AllowOutside}}
+	return &Suite{t: t, runner: runner, input: kyvernotest.Enable(scenario.Options{AllowOutside: options.AllowOutside})}
 }
 
-// Scenarios adds a spec for each scenario in the files and folders. Each has the label "scenario",
-// and the scenario's own as key:value. Bad input, or no scenario at all, ends the test at once.
+// Scenarios adds a spec for each scenario and kyverno-test.yaml in the files and folders. Each has
+// the label "scenario", and the scenario's own as key:value. Bad input, or no scenario at all,
+// ends the test at once.
 func (s *Suite) Scenarios(paths ...string) *Suite {
 	s.t.Helper()
 	scenarios, err := scenario.Load(paths, s.input)

@@ -102,9 +102,9 @@ func (a acceptance) covers(change result.Change) bool {
 	return a.Key == change.Key && (a.From == nil || *a.From == change.From) && (a.To == nil || *a.To == change.To)
 }
 
-// Apply marks the changes that the file lists. It notes each entry that matched nothing, unless
-// it is about a scenario for which leftOut is true.
-func (f *AcceptFile) Apply(d *result.Diff, leftOut func(key string) bool) {
+// Apply marks the changes that the file lists. It notes each entry that matched nothing, if it
+// is about one of the scenarios and that was compared.
+func (f *AcceptFile) Apply(d *result.Diff, scenarios []*scenario.Scenario) {
 	byKey := map[string]*result.Change{}
 	for i := range d.Changes {
 		byKey[d.Changes[i].Key] = &d.Changes[i]
@@ -116,7 +116,7 @@ func (f *AcceptFile) Apply(d *result.Diff, leftOut func(key string) bool) {
 			continue
 		} else if change != nil {
 			message = "the change " + entry.Key + " is no longer the one that was accepted"
-		} else if leftOut(entry.Key) {
+		} else if !wasCompared(entry.Key, scenarios, d) {
 			continue
 		}
 		d.Notes = append(d.Notes, result.Note{Message: message, Source: entry.source})
@@ -155,4 +155,9 @@ func (f *AcceptFile) Extend(d *result.Diff) error {
 	}
 	document.Kind, document.Content = yaml.DocumentNode, []*yaml.Node{f.root.Node}
 	return os.WriteFile(f.path, scenariofile.Documents(&document), 0o644)
+}
+
+func wasCompared(key string, scenarios []*scenario.Scenario, found *result.Diff) bool {
+	return slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return strings.HasPrefix(key, s.Name+":") }) &&
+		!slices.ContainsFunc(found.NotCompared, func(s result.SetAside) bool { return strings.HasPrefix(key, s.Scenario+":") })
 }

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/workload"
 )
 
@@ -202,10 +203,10 @@ func TestAcceptFile(t *testing.T) {
 		if extend {
 			g.Expect(file.Extend(d)).To(Succeed())
 		}
-		file.Apply(d, func(string) bool { return false })
+		file.Apply(d, []*scenario.Scenario{{Name: "model"}})
 		return d
 	}
-	g.Expect(os.WriteFile(path, []byte("# Ours.\r\n"+head+"changes:\r\n  - {key: gone, reason: planned}\r\n"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(path, []byte("# Ours.\r\n"+head+"changes:\r\n  - {key: \"model:gone\", reason: planned}\r\n"), 0o600)).To(Succeed())
 	g.Expect(accept(web(warned("yes\nno")), true).Unaccepted()).To(BeZero())
 	g.Expect(os.ReadFile(path)).To(And(ContainSubstring("# Ours."), ContainSubstring("planned"), ContainSubstring("model:1:deployment/web:warnings")))
 	again := accept(web(warned("yes\nno")), false)

@@ -84,7 +84,7 @@ func (r *run) withDefaults(ctx context.Context, object scenario.Object) (answer,
 	if err := r.uninstall(ctx); err != nil {
 		return answer{}, err
 	}
-	plain, err := r.admin.send(ctx, object, defaults)
+	plain, err := send(ctx, r.admin, object, defaults)
 	r.defaulted[object] = plain
 	return plain, err
 }

@@ -100,7 +100,7 @@ func (r *run) preexist(ctx context.Context, op operation, objects []scenario.Obj
 	}
 	for _, object := range objects {
 		o := outcomes[written(object)]
-		if o.last, err = r.admin.send(ctx, object, add); err != nil {
+		if o.last, err = send(ctx, r.admin, object, add); err != nil {
 			return nil, err
 		}
 		if r.note(o.last); o.last.admitted() {
@@ -117,7 +117,7 @@ func (r *run) submit(ctx context.Context, op operation, object scenario.Object, 
 	if op == create && r.stores {
 		how = add
 	}
-	if o.last, err = r.sender.send(ctx, object, how); err != nil {
+	if o.last, err = send(ctx, r.sender, object, how); err != nil {
 		return err
 	}
 	r.note(o.last)
@@ -129,7 +129,7 @@ func (r *run) submit(ctx context.Context, op operation, object scenario.Object, 
 		return r.cluster.Enforce(ctx)
 	}
 	if o.object == nil && o.compared && o.last.admitted() && op == create {
-		previewed, err := r.sender.send(ctx, object, preview)
+		previewed, err := send(ctx, r.sender, object, preview)
 		o.object = previewed.object
 		return err
 	}
@@ -141,7 +141,7 @@ func (r *run) collect(ctx context.Context, asked []expectation, outcomes map[res
 	for _, e := range asked {
 		o := outcomes[written(e.resource)]
 		if e.isTarget {
-			stored, err := r.admin.send(ctx, e.resource, fetch)
+			stored, err := send(ctx, r.admin, e.resource, fetch)
 			if err != nil {
 				return err
 			}
@@ -149,7 +149,7 @@ func (r *run) collect(ctx context.Context, asked []expectation, outcomes map[res
 		}
 		for _, reported := range only(slices.Concat(o.entries, o.audited), e.covers) {
 			for _, made := range reported.generated() {
-				stored, err := r.admin.send(ctx, made, fetch)
+				stored, err := send(ctx, r.admin, made, fetch)
 				if err != nil {
 					return err
 				}

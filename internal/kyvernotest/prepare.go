@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/api"
@@ -51,7 +49,7 @@ func (r *run) prepare(ctx context.Context) error {
 				continue
 			}
 			// If it is refused, so is the resource that needs it, with a message that says why.
-			if _, err := r.admin.send(ctx, need, add); err != nil {
+			if _, err := send(ctx, r.admin, need, add); err != nil {
 				return err
 			}
 		}
@@ -64,7 +62,7 @@ func (r *run) prepare(ctx context.Context) error {
 
 func (r *run) provide(ctx context.Context, objects []scenario.Object) error {
 	for _, object := range objects {
-		answer, err := r.admin.send(ctx, object, put(metav1.FieldValidationWarn))
+		answer, err := send(ctx, r.admin, object, put)
 		if err != nil {
 			return err
 		}
@@ -79,7 +77,7 @@ func (r *run) provide(ctx context.Context, objects []scenario.Object) error {
 func (r *run) define(ctx context.Context) error {
 	var definitions []scenario.Object
 	for kind, versions := range r.customKinds() {
-		known, err := r.admin.kinds.KindFor(ctx, kind.WithVersion(versions.UnsortedList()[0]))
+		known, err := r.admin.KindFor(ctx, kind.WithVersion(versions.UnsortedList()[0]))
 		if _, unserved := errors.AsType[*api.UnknownKindError](err); err != nil && !unserved {
 			return err
 		}
@@ -88,7 +86,7 @@ func (r *run) define(ctx context.Context) error {
 		}
 	}
 	for _, definition := range definitions {
-		if _, err := r.admin.send(ctx, definition, add); err != nil {
+		if _, err := send(ctx, r.admin, definition, add); err != nil {
 			return err
 		}
 	}
@@ -99,7 +97,7 @@ func (r *run) needs(ctx context.Context, objects []scenario.Object) (needs []sce
 	// Every cluster has these.
 	seen := map[result.ObjectID]bool{idOf("", "Namespace", "", "default"): true, idOf("", "ServiceAccount", "", "default"): true}
 	for _, object := range objects {
-		kind, err := r.admin.kinds.KindFor(ctx, object.GroupVersionKind())
+		kind, err := r.admin.KindFor(ctx, object.GroupVersionKind())
 		if _, unserved := errors.AsType[*api.UnknownKindError](err); err != nil && !unserved {
 			return nil, err
 		}

@@ -47,9 +47,14 @@ type reader struct {
 	sets     map[string][]scenario.Object
 }
 
-// Read makes a scenario of one document of a test file. It is for [scenario.Options.KyvernoTests].
-// Any error is of type [scenario.Errors].
-func Read(root manifest.Node, options scenario.Options) (*scenario.Scenario, error) {
+// Enable makes [scenario.Load] find and read test files too.
+func Enable(options scenario.Options) scenario.Options {
+	options.KyvernoTests = read
+	return options
+}
+
+// read makes a scenario of one document of a test file. Any error is of type [scenario.Errors].
+func read(root manifest.Node, options scenario.Options) (*scenario.Scenario, error) {
 	r := &reader{test: &test{source: root.Position()}, options: options, root: root, sets: map[string][]scenario.Object{}}
 	if kind := child(root, "kind"); kind.Value != "" && kind.Value != "Test" {
 		r.errs.Addf(kind.Position(), "expected kind Test, found %q", kind.Value)

@@ -21,7 +21,7 @@ const (
 
 // parse reads a test file that is beside the policies and resources of testdata/values.
 func parse(text string) ([]*scenario.Scenario, error) {
-	return scenario.Parse("testdata/values/kyverno-test.yaml", []byte(text), scenario.Options{KyvernoTests: Read})
+	return scenario.Parse("testdata/values/kyverno-test.yaml", []byte(text), Enable(scenario.Options{}))
 }
 
 func TestBadInput(t *testing.T) {
@@ -82,7 +82,7 @@ values: {policies: [{name: teams, resources: [{name: owned, values: {roster.data
 
 func TestAllowOutside(t *testing.T) {
 	for _, allowed := range []bool{false, true} {
-		scenarios, err := scenario.Load([]string{"testdata/mocked"}, scenario.Options{KyvernoTests: Read, AllowOutside: allowed})
+		scenarios, err := scenario.Load([]string{"testdata/mocked"}, Enable(scenario.Options{AllowOutside: allowed}))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -108,7 +108,7 @@ func TestNamesAndLabels(t *testing.T) {
 		}
 	}
 	named, _ := filepath.Abs("c/named.yaml")
-	scenarios, err := scenario.Load([]string{"a", "b", named}, scenario.Options{KyvernoTests: Read})
+	scenarios, err := scenario.Load([]string{"a", "b", named}, Enable(scenario.Options{}))
 	if err != nil {
 		t.Fatal(err)
 	}

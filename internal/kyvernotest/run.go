@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters"
@@ -22,7 +21,7 @@ type run struct {
 	*test
 	fleet         clusters.Fleet
 	cluster       clusters.Cluster
-	admin, sender *client
+	admin, sender api.Writer
 	// stores is set if a policy works in the background, which it does only for objects that exist.
 	stores bool
 	// installed is what there is to remove, and refused has the policies that the cluster turned down.
@@ -66,15 +65,14 @@ func (r *run) all(ctx context.Context, checks []result.Check) error {
 	if !slices.ContainsFunc(r.expectations, expectation.open) {
 		return nil
 	}
-	kinds, err := api.New(r.cluster)
+	client, err := api.New(r.cluster)
 	if err != nil {
 		return err
 	}
-	if r.admin, err = newClient(r.cluster, kinds, userInfo{}); err != nil {
-		return err
-	}
-	if r.sender, err = newClient(r.cluster, kinds, r.user); err != nil {
-		return err
+	r.admin = api.Writer{Client: client, Batched: true, Lenient: true}
+	r.sender = r.admin
+	if user := r.user.UserInfo; r.user.name() != "" {
+		r.sender.As, r.sender.UID, r.sender.Extra = &scenario.User{Name: r.user.name(), Groups: user.Groups}, user.UID, user.Extra
 	}
 	if err := r.prepare(ctx); err != nil {
 		return err
@@ -99,11 +97,13 @@ func (r *run) all(ctx context.Context, checks []result.Check) error {
 
 func (r *run) install(ctx context.Context, form func(*policy) scenario.Object) error {
 	r.installed = nil
+	strict := r.admin
+	strict.Lenient = false
 	for _, p := range r.policies {
 		if _, refused := r.refused[p]; refused || p.obstacle != "" {
 			continue
 		}
-		answer, err := r.admin.send(ctx, form(p), put(metav1.FieldValidationStrict))
+		answer, err := send(ctx, strict, form(p), put)
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func (r *run) uninstall(ctx context.Context) error {
 		return nil
 	}
 	for _, object := range r.installed {
-		if _, err := r.admin.send(ctx, object, drop); err != nil {
+		if _, err := send(ctx, r.admin, object, drop); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // "# fails: PATTERN" or "# skipped: PATTERN". Each that holds is also tried with the four other
 // results, none of which may.
 func TestOnACluster(t *testing.T) {
-	scenarios, err := scenario.Load([]string{"testdata"}, scenario.Options{KyvernoTests: Read})
+	scenarios, err := scenario.Load([]string{"testdata"}, Enable(scenario.Options{}))
 	if err != nil || len(scenarios) != 8 {
 		t.Fatalf("%d files: %v", len(scenarios), err)
 	}

@@ -19,7 +19,7 @@ func (r *recorder) unsettledIn(seen *result.Observation) []*podSet {
 	var found []*podSet
 	for _, cluster := range workload.Clusters(seen) {
 		for _, g := range podSetsOf(cluster) {
-			layout := &scenario.ExpectPods{Base: scenario.Base{Cluster: cluster.Name}, PerNode: g.perNode()}
+			layout := &scenario.ExpectPods{Base: scenario.Base{Cluster: cluster.Name}, Pods: scenario.PodSet{Ref: r.ref(g.id)}, PerNode: g.perNode()}
 			if len(g.running) > 0 && failedOn(r.judge(seen, g.id, layout), "perNode") {
 				found = append(found, g)
 			}

@@ -135,7 +135,7 @@ func TestScenario(t *testing.T) {
 		{"{pods: pod/wbe}", running, ""},
 		{"{pods: pod/web, running: 2, apartFrom: {pods: pod/cahce, by: kubernetes.io/os}}", running, ""},
 		{"{admission: pod/web, verdict: denied, policy: p, message: x}", withRequests(policy, admitted), "- admission: pod/web verdict: admitted"},
-		{"{admission: pod/web, verdict: denied, message: x}", withRequests(denied), "- admission: pod/web verdict: denied message: no"},
+		{"{admission: pod/web, verdict: denied, message: x}", withRequests(denied), `- admission: pod/web verdict: denied message: "no"`},
 		{"{admission: pod/web, verdict: denied, policy: q}", withRequests(policy, admitted), ""},
 		{"{admission: pod/web, verdict: denied}", withRequests(result.Request{Object: pod("web"), Verdict: result.Invalid}), ""},
 		{"{admission: pod/web, verdict: admitted}", withRequests(malformed, admitted), ""},

@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,17 +56,35 @@ type Writer struct {
 	*Client
 	// As is nil for the administrator.
 	As *scenario.User
+	// UID and Extra complete that user.
+	UID   string
+	Extra map[string]authenticationv1.ExtraValue
+	// Batched writes do not wait: the caller does, once it has sent them all.
+	Batched bool
+	// Lenient makes an unknown field a warning, and DryRun stores nothing.
+	Lenient, DryRun bool
 }
 
 func (w Writer) send(ctx context.Context, operation string, request *rest.Request) Reply {
 	reply := Reply{Operation: operation}
-	if reply.Err = w.cluster.Enforce(ctx); reply.Err != nil {
-		return reply
+	if !w.Batched {
+		if reply.Err = w.cluster.Enforce(ctx); reply.Err != nil {
+			return reply
+		}
+	}
+	if w.DryRun {
+		request.Param("dryRun", metav1.DryRunAll)
 	}
 	if w.As != nil {
 		request.SetHeader("Impersonate-User", w.As.Name)
 		if len(w.As.Groups) > 0 {
 			request.SetHeader("Impersonate-Group", w.As.Groups...)
+		}
+		if w.UID != "" {
+			request.SetHeader("Impersonate-Uid", w.UID)
+		}
+		for key, values := range w.Extra {
+			request.SetHeader("Impersonate-Extra-"+url.QueryEscape(key), values...)
 		}
 	}
 	answer := request.MaxRetries(0).WarningHandlerWithContext(&reply).Do(ctx)
@@ -74,22 +94,39 @@ func (w Writer) send(ctx context.Context, operation string, request *rest.Reques
 	return reply
 }
 
-// strict makes a misspelt field an error, as it is for kubectl.
-func strict(request *rest.Request) *rest.Request {
-	return request.Param("fieldManager", FieldManager).Param("fieldValidation", metav1.FieldValidationStrict)
+// validated makes a misspelt field an error, as it is for kubectl.
+func (w Writer) validated(request *rest.Request) *rest.Request {
+	validation := metav1.FieldValidationStrict
+	if w.Lenient {
+		validation = metav1.FieldValidationWarn
+	}
+	return request.Param("fieldManager", FieldManager).Param("fieldValidation", validation)
+}
+
+// Sendable copies an object into the target's namespace. A manifest exported from a cluster
+// carries that cluster's identifiers, which the copy lacks.
+func (t Target) Sendable(object *unstructured.Unstructured) *unstructured.Unstructured {
+	object = object.DeepCopy()
+	object.SetNamespace(t.ID.Namespace)
+	object.SetResourceVersion("")
+	object.SetUID("")
+	object.SetManagedFields(nil)
+	return object
+}
+
+// Create sends a new object, as JSON.
+func (w Writer) Create(ctx context.Context, target Target, object []byte) Reply {
+	if problems := rest.IsValidPathSegmentName(target.ID.Namespace); len(problems) > 0 {
+		return Reply{Operation: Create, Err: apierrors.NewBadRequest("the namespace " + problems[0])}
+	}
+	return w.send(ctx, Create, w.validated(target.collection(w.admin.Post())).SetHeader("Content-Type", "application/json").Body(object))
 }
 
 // Apply creates the object or, like kubectl apply, patches in what differs and removes what an
 // earlier apply had. The earlier form is kept here and not in an annotation, which would copy a
 // Secret's values and show in policies.
 func (w Writer) Apply(ctx context.Context, target Target, object *unstructured.Unstructured) Reply {
-	object = object.DeepCopy()
-	object.SetNamespace(target.ID.Namespace)
-	// A manifest exported from a cluster carries that cluster's identifiers.
-	object.SetResourceVersion("")
-	object.SetUID("")
-	object.SetManagedFields(nil)
-	sent, err := object.MarshalJSON()
+	sent, err := target.Sendable(object).MarshalJSON()
 	if err != nil {
 		return Reply{Operation: Create, Err: apierrors.NewBadRequest(err.Error())}
 	}
@@ -101,10 +138,7 @@ func (w Writer) Apply(ctx context.Context, target Target, object *unstructured.U
 	}
 	var reply Reply
 	if before == nil {
-		if problems := rest.IsValidPathSegmentName(target.ID.Namespace); len(problems) > 0 {
-			return Reply{Operation: Create, Err: apierrors.NewBadRequest("the namespace " + problems[0])}
-		}
-		reply = w.send(ctx, Create, strict(target.collection(w.admin.Post())).SetHeader("Content-Type", "application/json").Body(sent))
+		reply = w.Create(ctx, target, sent)
 	} else if patch, err := target.threeWay(w.applied[target.ID], sent, before); err != nil {
 		reply = Reply{Operation: Update, Err: apierrors.NewBadRequest(fmt.Sprintf("cannot merge into the stored object: %v", err))}
 	} else {
@@ -134,13 +168,13 @@ func (w Writer) Patch(ctx context.Context, target Target, patch []byte) Reply {
 	if scheme.Scheme.Recognizes(target.Kind.GroupVersionKind) {
 		style = types.StrategicMergePatchType
 	}
-	return w.send(ctx, Update, strict(target.object(w.admin.Patch(style))).Body(patch))
+	return w.send(ctx, Update, w.validated(target.object(w.admin.Patch(style))).Body(patch))
 }
 
 // Scale goes through the scale subresource, which policies tell from an update.
 func (w Writer) Scale(ctx context.Context, target Target, replicas int) Reply {
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
-	return w.send(ctx, Update, strict(target.object(w.admin.Patch(types.MergePatchType))).SubResource("scale").Body(patch))
+	return w.send(ctx, Update, w.validated(target.object(w.admin.Patch(types.MergePatchType))).SubResource("scale").Body(patch))
 }
 
 // Delete removes the object, and leaves its dependents to the garbage collector.
