@@ -116,6 +116,8 @@ type Check struct {
 	// Skipped is the reason why there is no verdict.
 	Skipped string `json:"skipped,omitempty"`
 	Focus   Focus  `json:"focus,omitzero"`
+	// Implied is set if the step takes it for granted, and no expectation states it.
+	Implied bool `json:"implied,omitempty"`
 }
 
 // InputField is the field of a mismatch that stands for bad input, in a run that goes on past it.

@@ -14,6 +14,7 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/api"
 	"github.com/landfall/landfall/internal/redact"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 func (a *actor) delete(ctx context.Context, ref scenario.Ref) error {
@@ -107,7 +108,8 @@ func (a *actor) restart(ctx context.Context, ref scenario.Ref) error {
 		if json.Unmarshal(stored, &object) != nil || object.Spec.Paused {
 			return nil, fmt.Errorf("%s is paused, so it cannot be restarted", target.ID)
 		}
-		if !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, target.ID.Kind) {
+		kind, _ := workload.KindNamed(target.ID.Kind)
+		if !kind.Rollouts {
 			return nil, fmt.Errorf("a %s cannot be restarted", target.ID.Kind)
 		}
 		const patch = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // never is the position of something that does not happen.
@@ -55,11 +56,11 @@ type familyKey struct {
 func (p pod) familyKey() familyKey {
 	switch {
 	case len(p.Owners) > 0:
-		return familyKey{cluster: p.cluster, id: p.Owners[len(p.Owners)-1]}
+		return familyKey{cluster: p.cluster, id: workload.Of(p.Pod)}
 	case len(p.Attracted)+len(p.Repelled) > 0:
 		return familyKey{cluster: p.cluster, rules: fmt.Sprint(p.Namespace, p.role, p.Attracted, p.Repelled, p.NodeLabelKeys)}
 	}
-	return familyKey{cluster: p.cluster, id: podObject(p.Pod)}
+	return familyKey{cluster: p.cluster, id: workload.PodID(p.Pod)}
 }
 
 // newHistory takes running Pods that all have a Placement.

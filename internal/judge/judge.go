@@ -51,6 +51,9 @@ func located(source result.Position, message string) string {
 // always an error. Missing evidence is one only if no check failed, so that it hides no failure.
 func Step(in Input) ([]result.Check, error) {
 	checks := append(unexpectedRefusals(in), unexpectedBlock(in)...)
+	for i := range checks {
+		checks[i].Implied = true
+	}
 	var badInput, missing error
 	for _, expectation := range in.Step.Expect {
 		check, err := Expectation(in, expectation)

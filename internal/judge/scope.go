@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // scope is the clusters that a pods expectation covers, with their nodes numbered.
@@ -131,7 +132,7 @@ func (j *judgement) selectPods(s *scope, field string, set scenario.PodSet) (*se
 	}
 	among := func(cluster string, pods []result.Pod) (found []pod) {
 		for i := range pods {
-			if p := &pods[i]; has(podObject(p), p.Owners, p.Labels) {
+			if p := &pods[i]; has(workload.PodID(p), p.Owners, p.Labels) {
 				found = append(found, s.pod(cluster, p))
 			}
 		}
@@ -140,7 +141,7 @@ func (j *judgement) selectPods(s *scope, field string, set scenario.PodSet) (*se
 	for _, cluster := range s.clusters {
 		sel.pods = append(sel.pods, among(cluster.Name, cluster.Pods)...)
 		for i := range cluster.Evicted {
-			if p := &cluster.Evicted[i]; has(podObject(p), p.Owners, p.Labels) {
+			if p := &cluster.Evicted[i]; has(workload.PodID(p), p.Owners, p.Labels) {
 				sel.evicted = append(sel.evicted, pod{Pod: p, cluster: cluster.Name})
 			}
 		}
@@ -163,10 +164,6 @@ func (j *judgement) selectPods(s *scope, field string, set scenario.PodSet) (*se
 		sel.absence, sel.hint = sel.id.String()+" does not exist"+inCluster(j.cluster), j.whereIs(s, sel.id)
 	}
 	return sel, nil
-}
-
-func podObject(p *result.Pod) result.ObjectID {
-	return result.ObjectID{Kind: "Pod", Namespace: p.Namespace, Name: p.Name}
 }
 
 func (s *scope) podLabels(namespace string) []string {
@@ -195,14 +192,9 @@ func (j *judgement) whereIs(s *scope, id result.ObjectID) string {
 	}
 	var names []string
 	for _, cluster := range s.clusters {
-		for _, w := range cluster.Workloads {
-			if len(w.Owners) == 0 {
+		for _, w := range workload.All(cluster) {
+			if w.Exists {
 				names = append(names, w.ID.String())
-			}
-		}
-		for i := range cluster.Pods {
-			if p := &cluster.Pods[i]; len(p.Owners) == 0 {
-				names = append(names, podObject(p).String())
 			}
 		}
 	}

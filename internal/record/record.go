@@ -78,12 +78,15 @@ func (r *recorder) outcomes(onlyNews bool) []scenario.Expectation {
 }
 
 func (r *recorder) revise(checks []result.Check) ([]scenario.Expectation, error) {
-	// What the step takes for granted is checked ahead of what it expects.
-	implied, written := checks[:len(checks)-len(r.step.Expect)], checks[len(checks)-len(r.step.Expect):]
 	var added []scenario.Expectation
-	for _, check := range implied {
+	var written []result.Check
+	for _, check := range checks {
+		if !check.Implied {
+			written = append(written, check)
+			continue
+		}
 		accepted := r.blockedDrain()
-		if strings.HasPrefix(check.Subject, "admission") {
+		if failedOn(check, "verdict") {
 			accepted = r.admissions(func(request result.Request) bool { return request.Object == check.Focus.Object && isDenial(request) })
 		}
 		if len(accepted) == 0 {
