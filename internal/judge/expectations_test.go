@@ -165,7 +165,8 @@ func TestBadInput(t *testing.T) {
 
 func TestFailureHasItsLineAndFocus(t *testing.T) {
 	base := scenario.Base{Source: result.Position{File: "s.yaml", Line: 4}, Lines: map[string]int{"nodes": 6}}
-	check, err := judge.Expectation(input(cluster(placed("web", "b1"), waiting())), &pods{Base: base, Pods: deployment("web"), Nodes: having("disk=ssd")})
+	expect := &pods{Base: base, Pods: deployment("web"), Nodes: having("disk=ssd")}
+	check, err := judge.Expectation(input(cluster(placed("web", "b1"), waiting()), expect), expect)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -115,7 +115,7 @@ func changed(o *result.Observation, change func(*result.Cluster)) *result.Observ
 // and then, after " | ", some text of the failure.
 func verify(t *testing.T, o *result.Observation, e scenario.Expectation, want string) {
 	t.Helper()
-	check, err := judge.Expectation(input(o), e)
+	check, err := judge.Expectation(input(o, e), e)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,7 +64,8 @@ func TestSecretValuesAreNeverShown(t *testing.T) {
 		`{"data":{"key":"hunter3"}}`, `{"data":null}`, `{"data":"hunter3"}`, `{"stringData":{"key":"hunter3"}}`, `{"metadata":null}`,
 		`{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"hunter3"}}}`,
 	} {
-		check, err := judge.Expectation(input(stored()), &scenario.ExpectObject{Ref: ref("secret/a"), Matches: []byte(matches)})
+		expect := &scenario.ExpectObject{Ref: ref("secret/a"), Matches: []byte(matches)}
+		check, err := judge.Expectation(input(stored(), expect), expect)
 		if err != nil || !check.Failed() || strings.Contains(fmt.Sprint(check), "hunter") {
 			t.Errorf("%s: got %+v, error %v", matches, check, err)
 		}

@@ -65,7 +65,7 @@ func TestTiesAgainstEveryTieBreak(t *testing.T) {
 		outcome, web := outcomes[seed%len(outcomes)], m.apps[len(m.apps)-1]
 		seen := &result.Observation{Clusters: []result.Cluster{{Nodes: m.nodes, Pods: outcome}}}
 		for _, c := range m.claims(outcome) {
-			check, err := judge.Expectation(input(seen), &c.expect)
+			check, err := judge.Expectation(input(seen, &c.expect), &c.expect)
 			if err != nil || check.Failed() && !check.Mismatches[0].Tie {
 				t.Fatalf("seed %d: %s holds, yet: %+v, %v", seed, c.text, check, err)
 			}
