@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
@@ -34,6 +35,8 @@ type Client struct {
 	// PodsLast holds back each new Pod until the client has been sent all else, so that what it
 	// makes of the Pod does not depend on which of its watches is faster.
 	PodsLast bool
+	// Shows, if set, says whether its watch of Pods may have a Pod that has no node.
+	Shows func(pod types.UID) bool
 	// AllWatches also follows its watches in JSON and of custom resources. Such a client has to
 	// be dismissed once a definition has been removed behind the API server's back.
 	AllWatches bool

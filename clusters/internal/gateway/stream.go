@@ -14,8 +14,6 @@ import (
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -91,9 +89,8 @@ func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *st
 			}
 		}
 		s.order.Lock()
-		if _, err = s.out.Write(frame); err == nil {
-			// The proxy reads again only when it has sent the frame on.
-			_, err = s.out.Write(nil)
+		if !isPods(key) || !withheld(client, kind, frame) {
+			err = s.send(frame)
 		}
 		g.mu.Lock()
 		switch {
@@ -111,6 +108,15 @@ func (g *Gateway) relay(ctx context.Context, client Client, key streamKey, s *st
 			return err
 		}
 	}
+}
+
+func (s *stream) send(frames []byte) error {
+	_, err := s.out.Write(frames)
+	if err == nil {
+		// The proxy reads again only when it has sent the frames on.
+		_, err = s.out.Write(nil)
+	}
+	return err
 }
 
 func isPods(key streamKey) bool {
@@ -172,66 +178,4 @@ func field(message []byte, want protowire.Number) []byte {
 		message = message[size:]
 	}
 	return nil
-}
-
-// PodEvent is an event that the API server did not send.
-type PodEvent struct {
-	Type watch.EventType
-	Pod  *corev1.Pod
-}
-
-// Inject adds events to a client's watch of Pods, after every real one that it has been sent.
-// Nobody else sees them: no policy, quota or controller. The events are asked for while the watch
-// stands still and the journal is not behind it, so none has to describe a Pod as it no longer is.
-func (g *Gateway) Inject(ctx context.Context, client string, events func() []PodEvent) error {
-	var failure error
-	err := g.changed.Until(ctx, func() bool {
-		s := g.podStream(client)
-		if s == nil {
-			return false
-		}
-		s.order.Lock()
-		defer s.order.Unlock()
-		if failure = g.journal.Reach(ctx, s.delivered.Revision); failure != nil {
-			return true
-		}
-		var frames []byte
-		if frames, failure = encodeEvents(events(), s.delivered.Revision); failure != nil {
-			return true
-		}
-		// A watch that has just ended is opened again.
-		_, err := s.out.Write(frames)
-		return err == nil
-	})
-	return errors.Join(err, failure)
-}
-
-func (g *Gateway) podStream(client string) *stream {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for key, s := range g.streams {
-		if key.client == client && isPods(key) && s.delivered.Revision > 0 {
-			return s
-		}
-	}
-	return nil
-}
-
-func encodeEvents(events []PodEvent, revision int64) ([]byte, error) {
-	var frames []byte
-	for _, event := range events {
-		// The informer resumes from the last version that it saw, so that must be a real one.
-		pod := *event.Pod
-		pod.ResourceVersion = strconv.FormatInt(revision, 10)
-		object, err := journal.Encode(&pod)
-		if err != nil {
-			return nil, err
-		}
-		frame, err := (&metav1.WatchEvent{Type: string(event.Type), Object: runtime.RawExtension{Raw: object}}).Marshal()
-		if err != nil {
-			return nil, err
-		}
-		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(frame))), frame...)
-	}
-	return frames, nil
 }

@@ -73,7 +73,8 @@ func (s *Scheduler) track(probes ...*probe) (forget func()) {
 func eventsOf(kind watch.EventType, probes ...*probe) []gateway.PodEvent {
 	events := make([]gateway.PodEvent, len(probes))
 	for i, p := range probes {
-		events[i] = gateway.PodEvent{Type: kind, Pod: p.pod}
+		encoded, _ := journal.Encode(p.pod) // a Pod always encodes
+		events[i] = gateway.PodEvent{Type: kind, Pod: encoded}
 	}
 	return events
 }

@@ -67,7 +67,9 @@ func (s *Scheduler) requeue(ctx context.Context) error {
 	}
 	err = s.Gateway.Inject(ctx, s.Name, func() (events []gateway.PodEvent) {
 		for _, pod := range s.waiting(underWay) {
-			events = append(events, gateway.PodEvent{Type: watch.Deleted, Pod: pod}, gateway.PodEvent{Type: watch.Added, Pod: pod})
+			if entry := s.Journal.ByUID(pod.UID); entry != nil {
+				events = append(events, gateway.PodEvent{Type: watch.Deleted, Pod: entry.Value}, gateway.PodEvent{Type: watch.Added, Pod: entry.Value})
+			}
 		}
 		return append(events, eventsOf(watch.Added, last)...)
 	})
