@@ -119,19 +119,6 @@ func (a *app) store() (*components.Store, error) {
 	}})
 }
 
-func newVersionCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print Landfall's version and its default components", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintln(a.stdout, "landfall", run.Version())
-			for _, component := range components.All() {
-				_, _ = fmt.Fprintf(a.stdout, "  %s %s\n", component, component.DefaultVersion())
-			}
-			return err
-		},
-	}
-}
-
 // leftovers cannot change a verdict, so a failure to stop clusters is only said.
 func (a *app) leftovers(kept *engine.Engine, err error) {
 	if kept != nil {

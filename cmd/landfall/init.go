@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,18 +57,19 @@ func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	folder := filepath.Dir(c.path)
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(c.path), filepath.Ext(c.path)), ".scenario")
-	files := map[string][]byte{c.path: nil}
+	written, files := []string{c.path}, map[string][]byte{}
 	if len(paths) == 0 {
 		if c.manifests.topology != "" || c.manifests.namespace != "" {
 			return usageError(errors.New("--topology and --namespace need manifests to record"))
 		}
+		web, nodes := filepath.Join(folder, "web.yaml"), filepath.Join(folder, "nodes.yaml")
+		written = append(written, web, nodes)
 		files = map[string][]byte{
-			c.path:                              fmt.Appendf(nil, schemaComment+exampleScenario, scenariofile.Quote(name)),
-			filepath.Join(folder, "web.yaml"):   []byte(exampleWorkload),
-			filepath.Join(folder, "nodes.yaml"): []byte(schemaComment + exampleTopology),
+			c.path: fmt.Appendf(nil, schemaComment+exampleScenario, scenariofile.Quote(name)),
+			web:    []byte(exampleWorkload),
+			nodes:  []byte(schemaComment + exampleTopology),
 		}
 	}
-	written := slices.Sorted(maps.Keys(files))
 	for _, path := range written {
 		if _, err := os.Lstat(path); err == nil {
 			return usageError(fmt.Errorf("%s exists, and init overwrites nothing; choose another place with --output", path))

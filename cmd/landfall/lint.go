@@ -102,13 +102,3 @@ func lintTopology(file string, options scenario.Options) error {
 	options.AllowNoExpectation = true
 	return scenario.Validate(&scenario.Scenario{Name: "lint", Source: result.Position{File: file, Line: 1}, Topology: topology}, options)
 }
-
-func newSchemaCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use: "schema", Short: "Print the JSON Schema of scenario and topology files", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := a.stdout.Write(scenario.Schema())
-			return err
-		},
-	}
-}

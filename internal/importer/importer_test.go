@@ -82,16 +82,13 @@ func TestImportOfARunningCluster(t *testing.T) {
 	g.Expect(im.Gaps).NotTo(ContainElement(ContainSubstring("trial run")))
 	g.Expect(im.Summary()).To(HavePrefix("nodes: 8 (groups: 5), workloads: 9, policies: 3"))
 	g.Expect(im.renamed).To(ConsistOf("node-b-1 to node-b-2: ip-10-0-0-5, ip-10-0-0-7"))
-	var recorded []string
-	for _, e := range im.expectations {
-		recorded = append(recorded, textOf(e))
-	}
-	g.Expect(recorded).To(ConsistOf(
-		`{"pods":"daemonset/agent","running":7}`,
-		`{"pods":"shop/deployment/web","running":3,"pending":1,"eligible":"disk in (ssd)"}`,
-		`{"pods":"pod/pinned","running":1,"eligible":["ip-10-0-0-9"]}`,
-		`{"pods":"pod/huge","running":0,"pending":1,"because":["cordoned","taint"]}`,
-		`{"pods":"pod/anywhere","running":1,"eligible":["a-1","a-2","a-3","ip-10-0-0-9","node-b-1","node-b-2"]}`,
+	g.Expect(im.expectations).To(HaveLen(5))
+	g.Expect(strings.Join(strings.Fields(text), " ")).To(And(
+		ContainSubstring("pods: daemonset/agent running: 7"),
+		ContainSubstring("pods: shop/deployment/web running: 3 pending: 1 eligible: disk in (ssd)"),
+		ContainSubstring("pods: pod/pinned running: 1 eligible: [ip-10-0-0-9]"),
+		ContainSubstring("pods: pod/huge running: 0 pending: 1 because: [cordoned, taint]"),
+		ContainSubstring("pods: pod/anywhere running: 1 eligible: [a-1, a-2, a-3, ip-10-0-0-9, node-b-1, node-b-2]"),
 	))
 	twice, err := runner.Run(ctx, copies, run.Options{Repeat: 2})
 	g.Expect(err).To(Succeed())
