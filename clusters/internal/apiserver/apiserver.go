@@ -110,7 +110,7 @@ func (s *Server) launch(run *control.Run, plan control.Plan, tokens *os.File) er
 // These hooks each sleep for a second, then create objects that a seed has already.
 var seededHooks = []string{"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes"}
 
-// Open waits for the API server, runs the plan's installs unless the seed had their effect, and
+// Open waits for the API server, creates the plan's manifests unless the seed had them, and
 // lets the cluster's components in.
 func (s *Server) Open(ctx context.Context, cluster *control.Cluster) error {
 	wait := control.Wait{Component: cluster.Plan.Label(components.KubeAPIServer), Reason: "has yet to become ready"}

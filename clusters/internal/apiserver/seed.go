@@ -25,10 +25,11 @@ type seed string
 
 func seedOf(run *control.Run, plan control.Plan) seed {
 	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Karmada)
-	for _, install := range plan.Installs {
-		key += install.Key + "\n"
+	manifests := sha256.New()
+	for _, manifest := range plan.Manifests {
+		_, _ = manifests.Write(manifest)
 	}
-	return seed(filepath.Join(run.Store.SeedsDir(), digest(key)))
+	return seed(filepath.Join(run.Store.SeedsDir(), digest(fmt.Sprint(key, manifests.Sum(nil)))))
 }
 
 func digest(text string) string {

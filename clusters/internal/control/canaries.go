@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,19 +19,20 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// canary is a private object that makes one of the API server's own admission plugins refuse a
+// pluginCanary is a private object that makes one of the API server's own admission plugins refuse a
 // dry run, with a nonce in the message. These plugins run before any policy of the user's, and
 // the objects go straight into etcd, so no policy can get in the way.
-type canary struct {
+type pluginCanary struct {
 	resource journal.Resource
-	object   func(nonce int) storable
+	object   func(nonce int) Storable
 	// provoke changes the Pod of the dry run. The quota's canary, which has none, uses a PodTemplate.
 	provoke func(*corev1.PodSpec)
 	// shows is in the refusal, given the nonce.
 	shows string
 }
 
-type storable interface {
+// Storable is a typed object that can be written straight to etcd.
+type Storable interface {
 	runtime.Object
 	metav1.Object
 }
@@ -41,10 +43,10 @@ func privateMeta(namespace string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: private, Namespace: namespace, UID: types.UID(private)}
 }
 
-var canaries = []canary{
+var pluginCanaries = []pluginCanary{
 	{
 		resource: journal.Namespaces,
-		object: func(nonce int) storable {
+		object: func(nonce int) Storable {
 			namespace := &corev1.Namespace{ObjectMeta: privateMeta(""), Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive}}
 			namespace.Labels = map[string]string{
 				corev1.LabelMetadataName:                     private,
@@ -58,7 +60,7 @@ var canaries = []canary{
 	},
 	{
 		resource: "limitranges",
-		object: func(nonce int) storable {
+		object: func(nonce int) Storable {
 			most := corev1.ResourceList{corev1.ResourceEphemeralStorage: *resource.NewQuantity(int64(nonce), resource.BinarySI)}
 			return &corev1.LimitRange{ObjectMeta: privateMeta(private), Spec: corev1.LimitRangeSpec{
 				Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: most}},
@@ -71,7 +73,7 @@ var canaries = []canary{
 	},
 	{
 		resource: "priorityclasses",
-		object: func(nonce int) storable {
+		object: func(nonce int) Storable {
 			return &schedulingv1.PriorityClass{ObjectMeta: privateMeta(""), Value: int32(nonce)}
 		},
 		provoke: func(pod *corev1.PodSpec) { pod.PriorityClassName, pod.Priority = private, new(int32(-1)) },
@@ -79,7 +81,7 @@ var canaries = []canary{
 	},
 	{
 		resource: "runtimeclasses",
-		object: func(nonce int) storable {
+		object: func(nonce int) Storable {
 			return &nodev1.RuntimeClass{ObjectMeta: privateMeta(""), Handler: private, Scheduling: &nodev1.Scheduling{
 				NodeSelector: map[string]string{private: strconv.Itoa(nonce)},
 			}}
@@ -91,7 +93,7 @@ var canaries = []canary{
 	},
 	{
 		resource: journal.Quotas,
-		object: func(nonce int) storable {
+		object: func(nonce int) Storable {
 			// The refusal names the quota, so the nonce is in its name.
 			none := corev1.ResourceList{"count/podtemplates": resource.MustParse("0")}
 			quota := &corev1.ResourceQuota{
@@ -108,7 +110,7 @@ var canaries = []canary{
 // nonceRange keeps a nonce a plain number where a quantity prints it.
 const nonceRange = 999
 
-func (k canary) write(nonce int) (journal.Write, error) {
+func (k pluginCanary) write(nonce int) (journal.Write, error) {
 	object := k.object(nonce)
 	object.SetUID(types.UID(fmt.Sprintf("%s-%s-%s", private, k.resource, object.GetName())))
 	value, err := journal.Encode(object)
@@ -123,7 +125,7 @@ func PlantCanaries(ctx context.Context, j *journal.Journal) error {
 		return err
 	}
 	writes := []journal.Write{{Key: journal.ServiceAccounts.Key(private, "default"), Value: account}}
-	for _, k := range canaries {
+	for _, k := range pluginCanaries {
 		write, err := k.write(0)
 		if err != nil {
 			return err
@@ -133,7 +135,7 @@ func PlantCanaries(ctx context.Context, j *journal.Journal) error {
 	return j.Write(ctx, writes...)
 }
 
-func (c *Cluster) sing(ctx context.Context, k canary, count int) error {
+func (c *Cluster) provePlugin(ctx context.Context, k pluginCanary, count int) error {
 	nonce := count%nonceRange + 1
 	write, err := k.write(nonce)
 	if err != nil {
@@ -145,20 +147,12 @@ func (c *Cluster) sing(ctx context.Context, k canary, count int) error {
 			writes = append(writes, journal.Write{Key: entry.Key})
 		}
 	}
-	if err := c.Journal.Write(ctx, writes...); err != nil {
-		return err
-	}
-	return Poll(ctx, c.ServerWait(string(k.resource)), func() (bool, error) {
-		_, err := c.DryRun(ctx, k.provoke)
-		if err == nil || !apierrors.IsForbidden(err) && !apierrors.IsBadRequest(err) && !apierrors.IsInvalid(err) {
-			return false, nil
-		}
-		message := err.Error()
+	return c.Prove(ctx, Canary{Wait: c.ServerWait(string(k.resource)), Store: writes, Probe: func() bool {
+		_, answer := c.offer(ctx, private, k.provoke)
 		// A policy that refuses everything hides the quota's answer, which comes last. It also
 		// makes that answer moot for all that it refuses.
-		hidden := strings.Contains(message, "denied")
-		return hidden || strings.Contains(message, fmt.Sprintf(k.shows, nonce)), nil
-	})
+		return strings.Contains(answer, "denied") || strings.Contains(answer, fmt.Sprintf(k.shows, nonce))
+	}})
 }
 
 type warnings []string
@@ -167,10 +161,10 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 	*w = append(*w, text)
 }
 
-// DryRun offers admission a Pod in the private namespace, changed by provoke, or without provoke
-// a PodTemplate. It returns the warnings and the refusal.
-func (c *Cluster) DryRun(ctx context.Context, provoke func(*corev1.PodSpec)) ([]string, error) {
-	meta := metav1.ObjectMeta{Name: private}
+// offer is a dry run in the private namespace of a Pod, changed by provoke, or without provoke of
+// a PodTemplate. It returns all that admission said.
+func (c *Cluster) offer(ctx context.Context, name string, provoke func(*corev1.PodSpec)) (warned, refusal string) {
+	meta := metav1.ObjectMeta{Name: name}
 	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "canary", Image: "canary:1"}}}
 	spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("0")}
 	request := c.Client.CoreV1().RESTClient().Post().Namespace(private).Param("dryRun", metav1.DryRunAll).MaxRetries(0)
@@ -180,7 +174,10 @@ func (c *Cluster) DryRun(ctx context.Context, provoke func(*corev1.PodSpec)) ([]
 		provoke(&spec)
 		request.Resource("pods").Body(&corev1.Pod{ObjectMeta: meta, Spec: spec})
 	}
-	var heard warnings
-	err := request.WarningHandlerWithContext(&heard).Do(ctx).Error()
-	return heard, err
+	var said warnings
+	err := request.WarningHandlerWithContext(&said).Do(ctx).Error()
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		refusal = status.ErrStatus.String()
+	}
+	return strings.Join(said, "\n"), refusal
 }

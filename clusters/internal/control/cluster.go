@@ -52,7 +52,9 @@ type Cluster struct {
 	scheduler   *scheduler.Scheduler
 	checker     converge.Checker
 	barriers    []*Barrier
-	volumes     *provisioner
+	// webhooks are those of the barriers that cover webhook configurations.
+	webhooks []*Barrier
+	volumes  *provisioner
 	// nodes has each node of the plan as it was stored, to tell one that nobody has touched since.
 	nodes map[string]plannedNode
 }

@@ -24,6 +24,31 @@ type Barrier struct {
 	nonce  int
 }
 
+// Canary is private objects that go straight into etcd, and the sign that a program has acted on them.
+type Canary struct {
+	Wait
+	// Store is written first, and Remove once the sign has shown.
+	Store, Remove []journal.Write
+	// Heard looks for a sign that comes with the run's signal. Without it, Probe asks for one.
+	Heard, Probe func() bool
+}
+
+// Prove returns once the program has acted on the canary, and so on all that came before it.
+func (c *Cluster) Prove(ctx context.Context, canary Canary) error {
+	err := c.Journal.Write(ctx, canary.Store...)
+	switch {
+	case err != nil:
+	case canary.Heard != nil:
+		err = c.Until(ctx, &canary.Wait, canary.Heard)
+	default:
+		err = Poll(ctx, canary.Wait, func() (bool, error) { return canary.Probe(), nil })
+	}
+	if err != nil {
+		return err
+	}
+	return c.Journal.Write(ctx, canary.Remove...)
+}
+
 // TrustBarriers takes all that is stored now as in force, as it is for a server that has just started.
 func (c *Cluster) TrustBarriers() {
 	for _, barrier := range c.barriers {
@@ -63,10 +88,10 @@ func (c *Cluster) Enforce(ctx context.Context) error {
 
 func (c *Cluster) builtinBarriers() []*Barrier {
 	barriers := []*Barrier{{Resources: []journal.Resource{journal.Definitions}, Prove: c.proveDefinitions}}
-	for _, canary := range canaries {
+	for _, canary := range pluginCanaries {
 		barriers = append(barriers, &Barrier{
 			Resources: []journal.Resource{canary.resource},
-			Prove:     func(ctx context.Context, nonce int) error { return c.sing(ctx, canary, nonce) },
+			Prove:     func(ctx context.Context, nonce int) error { return c.provePlugin(ctx, canary, nonce) },
 		})
 	}
 	return append(barriers, c.policyBarriers()...)
@@ -162,20 +187,4 @@ func (c *Cluster) backdate(ctx context.Context, entry *journal.Entry, condition 
 		return err
 	}
 	return c.Journal.Replace(ctx, entry, value)
-}
-
-// Install runs the plan's installs, and waits until the CRDs among them are served.
-func (c *Cluster) Install(ctx context.Context) error {
-	for _, install := range c.Plan.Installs {
-		if err := install.Apply(ctx, c.RESTConfig()); err != nil {
-			return err
-		}
-	}
-	if err := c.Journal.Sync(ctx); err != nil {
-		return err
-	}
-	if err := c.proveDefinitions(ctx, 0); err != nil {
-		return err
-	}
-	return c.Journal.Sync(ctx)
 }

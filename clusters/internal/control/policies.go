@@ -18,11 +18,9 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// Storable is a typed object that can be written straight to etcd.
-type Storable = storable
-
 func (c *Cluster) policyBarriers() []*Barrier {
-	barriers := []*Barrier{c.webhookBarrier(mutatingWebhooks), c.webhookBarrier(validatingWebhooks)}
+	c.webhooks = []*Barrier{c.webhookBarrier(mutatingWebhooks), c.webhookBarrier(validatingWebhooks)}
+	barriers := slices.Clone(c.webhooks)
 	for _, kind := range []string{mutatingPolicy, validatingPolicy} {
 		prefix := strings.ToLower(strings.TrimSuffix(kind, "y"))
 		b := &policyBarrier{cluster: c, kind: kind, policies: journal.Resource(prefix + "ies"), bindings: journal.Resource(prefix + "ybindings")}
@@ -35,8 +33,7 @@ func (c *Cluster) policyBarriers() []*Barrier {
 // AddEngineBarrier makes Enforce prove a policy engine too. An engine writes webhook configurations
 // and admission policies, so it is proved before those are.
 func (c *Cluster) AddEngineBarrier(barrier *Barrier) {
-	first := slices.IndexFunc(c.barriers, func(b *Barrier) bool { return slices.Contains(b.Resources, mutatingWebhooks) })
-	c.barriers = slices.Insert(c.barriers, first, barrier)
+	c.barriers = slices.Insert(c.barriers, slices.Index(c.barriers, c.webhooks[0]), barrier)
 }
 
 const (
@@ -93,8 +90,8 @@ func (b *policyBarrier) bound() (string, map[admissionv1.ParamKind]bool) {
 
 // proof is the canaries that one dry run has to mention.
 type proof struct {
-	nonces           []string
-	writes, removals []journal.Write
+	Canary
+	nonces []string
 }
 
 // prove stores a canary policy if the policies have changed, and a canary of each kind of
@@ -106,13 +103,13 @@ func (b *policyBarrier) prove(ctx context.Context, count int) error {
 	var p proof
 	if inForce != b.inForce || rebound != b.rebound {
 		nonce := fmt.Sprintf("%s-%d-x", probe, count)
-		p.nonces, p.writes = []string{nonce}, b.canary(nonce, probe, fmt.Sprintf("%q", nonce), nil)
-		p.removals = b.removal(nonce)
+		p.nonces, p.Store = []string{nonce}, b.canary(nonce, probe, fmt.Sprintf("%q", nonce), nil)
+		p.Remove = b.removal(nonce)
 	}
 	b.Resources = []journal.Resource{b.policies, b.bindings, journal.Definitions}
 	for kind := range b.readers {
 		if !params[kind] {
-			p.writes = append(p.writes, b.removal(readerName(kind))...)
+			p.Store = append(p.Store, b.removal(readerName(kind))...)
 		}
 	}
 	b.readers = maps.Clone(params)
@@ -121,21 +118,18 @@ func (b *policyBarrier) prove(ctx context.Context, count int) error {
 			return err
 		}
 	}
-	if err := c.Journal.Write(ctx, p.writes...); err != nil {
-		return err
-	}
-	err := Poll(ctx, c.ServerWait(string(b.policies)), func() (bool, error) {
+	p.Wait, p.Probe = c.ServerWait(string(b.policies)), func() bool {
 		if len(p.nonces) == 0 {
-			return true, nil
+			return true
 		}
-		answer := c.offerTemplate(ctx, probe)
-		return !slices.ContainsFunc(p.nonces, func(nonce string) bool { return !strings.Contains(answer, nonce) }), nil
-	})
-	if err != nil {
+		warned, refusal := c.offer(ctx, probe, nil)
+		return !slices.ContainsFunc(p.nonces, func(nonce string) bool { return !strings.Contains(warned+refusal, nonce) })
+	}
+	if err := c.Prove(ctx, p.Canary); err != nil {
 		return err
 	}
 	b.inForce, b.rebound = inForce, rebound
-	return c.Journal.Write(ctx, p.removals...)
+	return nil
 }
 
 func readerName(kind admissionv1.ParamKind) string {
@@ -170,10 +164,10 @@ func (b *policyBarrier) addParameter(p *proof, kind admissionv1.ParamKind, probe
 		delete(b.readers, kind)
 	}
 	if b.cluster.Journal.Entry(b.policies.Key("", readerName(kind))) == nil {
-		p.writes = append(p.writes, b.canary(readerName(kind), probe, "params.metadata.uid", param)...)
+		p.Store = append(p.Store, b.canary(readerName(kind), probe, "params.metadata.uid", param)...)
 	}
 	key := resource.Key(param.Namespace, param.Name)
-	p.nonces, p.writes, p.removals = append(p.nonces, nonce), append(p.writes, jsonWrite(key, param)), append(p.removals, journal.Write{Key: key})
+	p.nonces, p.Store, p.Remove = append(p.nonces, nonce), append(p.Store, jsonWrite(key, param)), append(p.Remove, journal.Write{Key: key})
 	b.Resources = append(b.Resources, resource)
 	return nil
 }
@@ -190,7 +184,7 @@ func (b *policyBarrier) canary(name, probe, nonce string, param *metav1.PartialO
 		kind = &admissionv1.ParamKind{APIVersion: param.APIVersion, Kind: param.Kind}
 		ref = &admissionv1.ParamRef{Name: param.Name, Namespace: param.Namespace, ParameterNotFoundAction: new(admissionv1.AllowAction)}
 	}
-	var policy, binding storable
+	var policy, binding Storable
 	version := admissionv1.SchemeGroupVersion
 	if b.kind == validatingPolicy {
 		policy = &admissionv1.ValidatingAdmissionPolicy{Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -209,7 +203,7 @@ func (b *policyBarrier) canary(name, probe, nonce string, param *metav1.PartialO
 			version.Version = "v1alpha1" // with the same fields
 		}
 	}
-	write := func(resource journal.Resource, object storable, kind string) journal.Write {
+	write := func(resource journal.Resource, object Storable, kind string) journal.Write {
 		object.GetObjectKind().SetGroupVersionKind(version.WithKind(kind))
 		object.SetName(name)
 		object.SetUID(types.UID(name + "-" + kind))
@@ -223,7 +217,7 @@ func (b *policyBarrier) removal(name string) []journal.Write {
 }
 
 // jsonWrite uses JSON, which the API server reads from etcd for every kind and version.
-func jsonWrite(key string, object storable) journal.Write {
+func jsonWrite(key string, object Storable) journal.Write {
 	value, _ := json.Marshal(object) // an API type always encodes
 	return journal.Write{Key: key, Value: value}
 }

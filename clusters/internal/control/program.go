@@ -1,11 +1,12 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ const (
 	// Port is a loopback port for the program to listen on, and Address the same with its host.
 	Port    = "$(PORT)"
 	Address = process.Loopback + ":" + Port
+	// WebhookPort is another, for a program that serves its webhooks apart.
+	WebhookPort = "$(WEBHOOK_PORT)"
+	// CABundle is the run's authority, as a manifest has it.
+	CABundle = "$(CA_BUNDLE)"
 )
 
 // Description is all that it takes to run a program behind the gateway.
@@ -32,17 +37,17 @@ type Description struct {
 	Client gateway.Client
 	// Configure, if set, writes a file that holds the program's connection, and returns further arguments.
 	Configure func(kubeconfig string, client *rest.Config) ([]string, error)
+	// Peers are the other clusters that it talks to, each with the client that it is there.
+	Peers map[*Cluster]gateway.Client
+	// Manifests are created once it is up. The webhooks among them are called at the URL in Webhook.
+	Manifests [][]byte
+	Webhook   string
+	// Leads says that it is up once it has taken its lease, and not as soon as it answers.
+	Leads bool
 	// Status, if set, is a URL at which the program answers for as long as it has not stalled.
 	Status string
 	// Idle, if set, reads that answer.
 	Idle Idle
-}
-
-// Idle is how a program shows that it has nothing to do.
-type Idle interface {
-	// Read returns a figure that rises with all work, or else what keeps the program busy, as the
-	// rest of a sentence that starts with its name.
-	Read(status []byte) (work int64, busy string)
 }
 
 // Program is a description that has been started.
@@ -50,43 +55,101 @@ type Program struct {
 	Description
 	Process *process.Process
 	cluster *Cluster
-	// idleAt is the journal's revision when it was last seen idle, having done that much work.
+	// clusters are all that it talks to.
+	clusters  []*Cluster
+	variables *strings.Replacer
+	// idleAt is what it had been told when it was last seen idle, having done that much work.
 	idleAt, work int64
 }
 
-// Start runs a program. Its requests wait at the gateway until that is opened.
+// Start runs a program, and waits for nothing. Its requests wait at the gateway until that is opened.
 func (c *Cluster) Start(d Description) (*Program, error) {
-	d.Client.Name = d.Name
-	client, err := c.Gateway.Admit(d.Client)
-	if err != nil {
-		return nil, err
-	}
-	kubeconfig, err := c.Run.WriteKubeconfig(d.Name, client)
-	if err != nil {
-		return nil, err
-	}
-	port, err := c.Run.Group.Port()
-	if err != nil {
-		return nil, err
-	}
-	var configured []string
-	if d.Configure != nil {
-		if configured, err = d.Configure(kubeconfig, client); err != nil {
+	p := &Program{Description: d, cluster: c, clusters: []*Cluster{c}}
+	p.Doubt()
+	for peer, client := range d.Peers {
+		client.Name, p.clusters = d.Name, append(p.clusters, peer)
+		if _, err := peer.Gateway.Admit(client); err != nil {
 			return nil, err
 		}
 	}
-	variables := strings.NewReplacer(Kubeconfig, kubeconfig, Port, strconv.Itoa(port))
-	d.Args, d.Status = slices.Concat(d.Args, configured), variables.Replace(d.Status)
-	for i, arg := range d.Args {
-		d.Args[i] = variables.Replace(arg)
+	err := p.connect()
+	if err != nil {
+		return nil, err
 	}
-	p := &Program{Description: d, cluster: c}
-	if p.Process, err = c.Run.Group.Start(d.Command); err != nil {
+	if p.Process, err = c.Run.Group.Start(p.Command); err != nil {
 		return nil, err
 	}
 	c.programs.Store(d.Name, p)
 	return p, nil
 }
+
+// connect admits the program at its gateway, and gives the description's variables their values.
+func (p *Program) connect() error {
+	run := p.cluster.Run
+	p.Client.Name = p.Name
+	client, err := p.cluster.Gateway.Admit(p.Client)
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := run.WriteKubeconfig(p.Name, client)
+	if err != nil {
+		return err
+	}
+	var configured []string
+	if p.Configure != nil {
+		if configured, err = p.Configure(kubeconfig, client); err != nil {
+			return err
+		}
+	}
+	p.Args = slices.Concat(p.Args, configured)
+	values := []string{Kubeconfig, kubeconfig, CABundle, base64.StdEncoding.EncodeToString(run.Authority.Cert)}
+	for _, variable := range []string{Port, WebhookPort} {
+		if !strings.Contains(strings.Join(p.Args, " "), variable) {
+			continue
+		}
+		port, err := run.Group.Port()
+		if err != nil {
+			return err
+		}
+		values = append(values, variable, strconv.Itoa(port))
+	}
+	p.variables = strings.NewReplacer(values...)
+	p.Status, p.Webhook = p.variables.Replace(p.Status), p.variables.Replace(p.Webhook)
+	for i, arg := range p.Args {
+		p.Args[i] = p.variables.Replace(arg)
+	}
+	return nil
+}
+
+// Launch runs a program in a cluster that serves, and returns once it is up and its manifests are in force.
+func (c *Cluster) Launch(ctx context.Context, d Description) (*Program, error) {
+	p, err := c.Start(d)
+	if err != nil {
+		return nil, err
+	}
+	if d.Leads {
+		err = cmp.Or(c.Until(ctx, YetTo(d.Name, "start"), func() bool { return p.Seen().Leads }), Rest(ctx, p))
+	} else {
+		err = Poll(ctx, *YetTo(d.Name, "start"), func() (bool, error) {
+			_, problem := p.status(ctx)
+			return problem == "", nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	var manifests [][]byte
+	for _, manifest := range d.Manifests {
+		manifests = append(manifests, []byte(p.variables.Replace(string(manifest))))
+	}
+	if err := c.create(ctx, manifests, p.Webhook); err != nil || d.Webhook == "" {
+		return p, err
+	}
+	return p, c.ProveWebhooks(ctx)
+}
+
+// Seen is what its own cluster's gateway has seen of the program.
+func (p *Program) Seen() gateway.Seen { return p.cluster.Gateway.Seen(p.Name) }
 
 // Program returns the running program of that name, or nil.
 func (c *Cluster) Program(name string) *Program {
@@ -102,27 +165,9 @@ func (p *Program) Stop() {
 	}
 	p.cluster.programs.Delete(p.Name)
 	p.Process.Stop()
-	p.cluster.Gateway.Dismiss(p.Name)
-}
-
-// Work returns a figure that rises with all work, or the wait for a program that is not idle. One
-// that has been told nothing since it was idle, and has gone to sleep, is not asked again: that
-// says more than a second reading would, at a fiftieth of the cost.
-func (p *Program) Work(ctx context.Context) (int64, *Wait) {
-	revision := p.cluster.Journal.Revision()
-	if runtime.GOOS == "linux" && revision == p.idleAt && p.Process.Asleep() {
-		return p.work, nil
+	for _, c := range p.clusters {
+		c.Gateway.Dismiss(p.Name)
 	}
-	p.idleAt = 0
-	status, busy := p.status(ctx)
-	if busy == "" {
-		p.work, busy = p.Idle.Read(status)
-	}
-	if busy != "" {
-		return 0, &Wait{Component: p.Name, Reason: busy}
-	}
-	p.idleAt = revision
-	return p.work, nil
 }
 
 // status returns the program's answer, or why there is none. If it has died, the run's context

@@ -100,19 +100,13 @@ type Plan struct {
 	Controllers []string
 	// APIServerArgs are further flags that an add-on needs.
 	APIServerArgs []string
-	// Installs put in place what is the same for every run, such as an add-on's CRDs. A provider
-	// may restore their effect from a cache and not call them.
-	Installs []Install
+	// Manifests are what is the same for every run, such as an add-on's CRDs. A provider may restore
+	// them from a cache.
+	Manifests [][]byte
 	// Govern, if set, ends each Enforce: an add-on finishes with one request before the next is sent.
 	Govern func(ctx context.Context) error
 	// Federation, if set, fills in that part of the cluster's state.
 	Federation func() *clusters.Federation
-}
-
-// Install is a step whose effect on etcd depends on nothing but its key.
-type Install struct {
-	Key   string
-	Apply func(ctx context.Context, admin *rest.Config) error
 }
 
 // Label is how messages refer to a program of this cluster.
@@ -159,8 +153,6 @@ type Participant interface {
 	// Refresh is called when all looks quiet. It prods whatever might be resting on an old
 	// answer, and reports whether it did.
 	Refresh(ctx context.Context, options clusters.SettleOptions) (bool, error)
-	// Pings has, for each program and lower layers first, a request that it answers unless stalled.
-	Pings() []Ping
 }
 
 // Ping checks that one program still answers.

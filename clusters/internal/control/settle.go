@@ -55,7 +55,7 @@ func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, 
 	return c.scheduler.Refresh(ctx)
 }
 
-// Pings implements [Participant].
+// Pings has, for each program and lower layers first, a request that it answers unless stalled.
 func (c *Cluster) Pings() []Ping {
 	pings := []Ping{
 		{c.Plan.Label(components.EtcdProgram), c.Journal.Sync},

@@ -2,15 +2,14 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -35,8 +34,12 @@ var templateRule, reviewRule = creating(corev1.GroupName, "podtemplates"), creat
 // but the probe's, and for that it fails to evaluate, with the nonce in the error.
 func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 	probe := private + "-" + string(resource)
+	// Programs that start side by side each prove their webhooks.
+	var mu sync.Mutex
 	var heard string
 	return &Barrier{Resources: []journal.Resource{resource}, Prove: func(ctx context.Context, _ int) error {
+		mu.Lock()
+		defer mu.Unlock()
 		// This also sees the configurations that the journal has been told to ignore.
 		var revisions []int64
 		for _, entry := range c.Journal.Entries(resource) {
@@ -56,19 +59,17 @@ func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 		if err != nil {
 			return err
 		}
-		if err := c.Journal.Write(ctx, journal.Write{Key: resource.Key("", canary.GetName()), Value: value}); err != nil {
-			return err
-		}
-		err = Poll(ctx, c.ServerWait(string(resource)), func() (bool, error) {
-			answer := c.offerTemplate(ctx, probe)
+		store := []journal.Write{{Key: resource.Key("", canary.GetName()), Value: value}}
+		err = c.Prove(ctx, Canary{Wait: c.ServerWait(string(resource)), Store: store, Probe: func() bool {
+			_, answer := c.offer(ctx, probe, nil)
 			if strings.Contains(answer, "denied") {
 				// An admission policy that refuses everything comes before the webhooks, but sees no TokenReview.
 				review := &authenticationv1.TokenReview{ObjectMeta: metav1.ObjectMeta{Name: probe}, Spec: authenticationv1.TokenReviewSpec{Token: private}}
 				_, err := c.Client.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 				answer = fmt.Sprint(err)
 			}
-			return strings.Contains(answer, nonce), nil
-		})
+			return strings.Contains(answer, nonce)
+		}})
 		if err == nil {
 			heard = stored
 		}
@@ -78,17 +79,15 @@ func (c *Cluster) webhookBarrier(resource journal.Resource) *Barrier {
 
 // ProveWebhooks returns once the API server uses the webhook configurations that the journal has.
 func (c *Cluster) ProveWebhooks(ctx context.Context) error {
-	for _, barrier := range c.barriers {
-		if slices.Equal(barrier.Resources, []journal.Resource{mutatingWebhooks}) || slices.Equal(barrier.Resources, []journal.Resource{validatingWebhooks}) {
-			if err := barrier.Prove(ctx, 0); err != nil {
-				return err
-			}
+	for _, barrier := range c.webhooks {
+		if err := barrier.Prove(ctx, 0); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func webhookCanary(resource journal.Resource, condition string) storable {
+func webhookCanary(resource journal.Resource, condition string) Storable {
 	// Mutating webhooks take their turns by name.
 	meta := metav1.ObjectMeta{Name: "0-" + private, UID: types.UID(private + "-" + resource)}
 	hook := admissionv1.ValidatingWebhook{
@@ -103,17 +102,4 @@ func webhookCanary(resource journal.Resource, condition string) storable {
 		Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 		SideEffects: hook.SideEffects, MatchConditions: hook.MatchConditions,
 	}}}
-}
-
-// offerTemplate is a dry run of a PodTemplate of that name. It returns all that admission said.
-func (c *Cluster) offerTemplate(ctx context.Context, name string) string {
-	template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	template.Template.Spec.Containers = []corev1.Container{{Name: "canary", Image: "canary:1"}}
-	var said warnings
-	err := c.Client.CoreV1().RESTClient().Post().Namespace(private).Resource("podtemplates").Param("dryRun", metav1.DryRunAll).
-		Body(template).MaxRetries(0).WarningHandlerWithContext(&said).Do(ctx).Error()
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		said = append(said, refusal.ErrStatus.String())
-	}
-	return strings.Join(said, "\n")
 }

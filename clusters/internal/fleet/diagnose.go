@@ -37,9 +37,6 @@ func (f *Fleet) Diagnose(err error) error {
 	for _, cluster := range f.clusters {
 		pings = append(pings, cluster.Pings()...)
 	}
-	for _, addon := range f.addons {
-		pings = append(pings, addon.Pings()...)
-	}
 	for _, ping := range pings {
 		ctx, cancel := context.WithTimeout(alive, patience)
 		if ping.Send(ctx) == nil {

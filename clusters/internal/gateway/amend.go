@@ -29,6 +29,22 @@ func (p Path) in(message []byte) []byte {
 	return message
 }
 
+func field(message []byte, want protowire.Number) []byte {
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == want && kind == protowire.BytesType {
+			_, _, tag := protowire.ConsumeTag(message)
+			value, _ := protowire.ConsumeBytes(message[tag:])
+			return value
+		}
+		message = message[size:]
+	}
+	return nil
+}
+
 // Amendment is a message that has one field.
 type Amendment []byte
 

@@ -8,14 +8,20 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
@@ -40,13 +46,32 @@ type Client struct {
 	// AllWatches also follows its watches in JSON and of custom resources. Such a client has to
 	// be dismissed once a definition has been removed behind the API server's back.
 	AllWatches bool
-	// Absent, if set, reports that the client cannot be reached, and so is owed nothing for now.
+	// StopsWatches is for a client that ends watches for good, or has several of one resource. Each
+	// is followed for as long as it is open, and never times out.
+	StopsWatches bool
+	// NoPrivate keeps Landfall's private objects out of its lists and watches.
+	NoPrivate bool
+	// Absent, if set, reports that the client cannot be reached, and so is not waited for.
 	Absent func() bool
 }
 
 // As is an identity that is the same for every request.
 func As(user string, groups ...string) func(*http.Request) (string, []string) {
 	return func(*http.Request) (string, []string) { return user, groups }
+}
+
+// admitted is a client, with what the gateway has seen of it.
+type admitted struct {
+	Client
+	handler http.Handler
+
+	// The rest is guarded by the gateway's lock.
+	inFlight int
+	// sent counts its answers and events, unless it is blind: it has a watch that is not relayed.
+	sent    int64
+	blind   bool
+	leads   bool
+	watched sets.Set[journal.Resource]
 }
 
 // Gateway serves the components of one cluster.
@@ -63,8 +88,7 @@ type Gateway struct {
 	KeepEvents atomic.Bool
 
 	mu       sync.Mutex
-	clients  map[string]http.Handler
-	inFlight map[string]int
+	clients  map[string]*admitted
 	requests int64
 	streams  map[streamKey]*stream
 }
@@ -74,7 +98,7 @@ type Gateway struct {
 func Start(authority *pki.Authority, upstream *rest.Config, j *journal.Journal, changed *signal.Signal) (*Gateway, error) {
 	g := &Gateway{
 		authority: authority, journal: j, changed: changed, open: make(chan struct{}),
-		clients: map[string]http.Handler{}, inFlight: map[string]int{}, streams: map[streamKey]*stream{},
+		clients: map[string]*admitted{}, streams: map[streamKey]*stream{},
 	}
 	var err error
 	if g.upstream, err = url.Parse(upstream.Host); err != nil {
@@ -118,13 +142,12 @@ func (g *Gateway) Close() error { return g.server.Close() }
 
 // Admit registers a client, and returns the configuration that it must connect with.
 func (g *Gateway) Admit(client Client) (*rest.Config, error) {
-	handler := g.forward(client)
+	a := &admitted{Client: client, watched: sets.New[journal.Resource]()}
+	a.handler = g.forward(a)
 	if client.Wrap != nil {
-		handler = client.Wrap(handler)
+		a.handler = client.Wrap(a.handler)
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.clients[client.Name] = handler
+	g.update(func() { g.clients[client.Name] = a })
 	return g.authority.RESTConfig(g.url, client.Name)
 }
 
@@ -133,11 +156,7 @@ func (g *Gateway) Dismiss(name string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.clients, name)
-	for key := range g.streams {
-		if key.client == name {
-			delete(g.streams, key)
-		}
-	}
+	maps.DeleteFunc(g.streams, func(key streamKey, _ *stream) bool { return key.client == name })
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -147,9 +166,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // ServeAs serves a client that the caller has authenticated in some other way.
 func (g *Gateway) ServeAs(name string, w http.ResponseWriter, r *http.Request) {
 	g.mu.Lock()
-	handler := g.clients[name]
+	client := g.clients[name]
 	g.mu.Unlock()
-	if handler == nil {
+	if client == nil {
 		http.Error(w, "unknown client", http.StatusForbidden)
 		return
 	}
@@ -166,14 +185,26 @@ func (g *Gateway) ServeAs(name string, w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok")
 	case request.Resource.Resource == "events" && r.Method != http.MethodGet && !g.KeepEvents.Load():
 		Succeed(w)
-	case request.Watch || request.Resource.Resource == "leases":
-		handler.ServeHTTP(w, r)
+	case request.Resource.Resource == "leases" && !request.Watch:
+		// A heartbeat is no work.
+		client.handler.ServeHTTP(w, r)
+		g.update(func() { client.sent, client.leads = client.sent+1, client.leads || r.Method != http.MethodGet })
 	default:
-		g.count(name, 1)
-		defer g.count(name, -1)
-		handler.ServeHTTP(w, r)
+		g.mu.Lock()
+		client.inFlight++
+		g.requests++
+		g.mu.Unlock()
+		answered := sync.OnceFunc(func() {
+			g.update(func() { client.inFlight, client.sent, g.requests = client.inFlight-1, client.sent+1, g.requests+1 })
+		})
+		defer answered()
+		client.handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), answeredKey{}, answered)))
 	}
 }
+
+// answeredKey finds what ends a request's time in flight. For a watch that is when it has been
+// accepted, since from then on it is followed.
+type answeredKey struct{}
 
 // Succeed answers a write as if it had been made.
 func Succeed(w http.ResponseWriter) {
@@ -181,14 +212,11 @@ func Succeed(w http.ResponseWriter) {
 	_, _ = io.WriteString(w, "{}")
 }
 
-func (g *Gateway) count(client string, delta int) {
+func (g *Gateway) update(change func()) {
 	g.mu.Lock()
-	g.inFlight[client] += delta
-	g.requests++
+	change()
 	g.mu.Unlock()
-	if delta < 0 {
-		g.changed.Fire()
-	}
+	g.changed.Fire()
 }
 
 var copyBuffers = buffers{pool: &sync.Pool{New: func() any { return new([32 << 10]byte) }}}
@@ -198,7 +226,7 @@ type buffers struct{ pool *sync.Pool }
 func (b buffers) Get() []byte       { return b.pool.Get().(*[32 << 10]byte)[:] }
 func (b buffers) Put(buffer []byte) { b.pool.Put((*[32 << 10]byte)(buffer)) }
 
-func (g *Gateway) forward(client Client) http.Handler {
+func (g *Gateway) forward(client *admitted) http.Handler {
 	return &httputil.ReverseProxy{
 		Transport:  g.transport,
 		BufferPool: copyBuffers,
@@ -206,6 +234,9 @@ func (g *Gateway) forward(client Client) http.Handler {
 		Rewrite: func(proxied *httputil.ProxyRequest) {
 			proxied.SetURL(g.upstream)
 			proxied.Out.Header.Del("Authorization")
+			if client.StopsWatches || client.NoPrivate {
+				g.narrow(client, proxied.Out)
+			}
 			if client.Identity != nil {
 				user, groups := client.Identity(proxied.In)
 				proxied.Out.Header.Set("Impersonate-User", user)
@@ -215,54 +246,38 @@ func (g *Gateway) forward(client Client) http.Handler {
 		ModifyResponse: func(response *http.Response) error {
 			if response.StatusCode == http.StatusOK && Parse(response.Request).Watch {
 				g.tap(client, response)
+				response.Request.Context().Value(answeredKey{}).(func())()
 			}
 			return nil
 		},
 	}
 }
 
-// Status says whether any client is still being told something or waiting for an answer.
-type Status struct {
-	// Client is empty if all are up to date.
-	Client, Reason string
-	// Requests rises with every request.
-	Requests int64
+// narrow changes the query of a list or a watch as the client's description asks.
+func (g *Gateway) narrow(client *admitted, r *http.Request) {
+	request, query := Parse(r), r.URL.Query()
+	switch {
+	case request.Watch && client.StopsWatches:
+		// Between a watch that timed out and the next, nothing would show what the client has yet to be sent.
+		query.Set("timeoutSeconds", strconv.Itoa(math.MaxInt32))
+	case !request.Watch && client.NoPrivate && r.Method == http.MethodGet && request.Name == "" && !request.Resource.Empty():
+		query.Set("fieldSelector", strings.TrimPrefix(query.Get("fieldSelector")+g.withoutPrivate(request.Resource), ","))
+	default:
+		return
+	}
+	r.URL.RawQuery = query.Encode()
 }
 
-// Status is exact as of the journal's present revision.
-func (g *Gateway) Status() Status {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for client, count := range g.inFlight {
-		if count > 0 {
-			return Status{Client: client, Reason: "is waiting for the API server"}
+// withoutPrivate returns the terms of a field selector, each after a comma.
+func (g *Gateway) withoutPrivate(resource schema.GroupResource) (terms string) {
+	for _, entry := range g.journal.Entries(journal.ResourceOf(resource)) {
+		if !strings.Contains(entry.Key, journal.Private) {
+			continue
 		}
-	}
-	if key, late := g.late(func(streamKey) bool { return true }); late {
-		return Status{Client: key.client, Reason: fmt.Sprintf("has not received the latest %s", key.resource)}
-	}
-	return Status{Requests: g.requests}
-}
-
-// AwaitDelivery returns once a client has been sent every change that the journal has.
-func (g *Gateway) AwaitDelivery(ctx context.Context, client string) error {
-	return g.awaitStreams(ctx, func(key streamKey) bool { return key.client == client })
-}
-
-func (g *Gateway) awaitStreams(ctx context.Context, among func(streamKey) bool) error {
-	return g.changed.Until(ctx, func() bool {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		_, late := g.late(among)
-		return !late
-	})
-}
-
-func (g *Gateway) late(among func(streamKey) bool) (streamKey, bool) {
-	for key, stream := range g.streams {
-		if among(key) && !stream.delivered.Covers(g.journal.Mark(key.resource)) && (stream.absent == nil || !stream.absent()) {
-			return key, true
+		if entry.Object().GetNamespace() == journal.Private {
+			return ",metadata.namespace!=" + journal.Private
 		}
+		terms += ",metadata.name!=" + entry.Object().GetName()
 	}
-	return streamKey{}, false
+	return terms
 }

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
@@ -72,14 +71,11 @@ func encodeEvents(events []PodEvent, revision int64) ([]byte, error) {
 	return frames, nil
 }
 
-// withheld reports whether a frame is about a Pod with no node that the client is not to see.
+// withheld reports whether an event is about a Pod with no node that the client is not to see.
 // Its removal is always told, in case the client saw it earlier.
-func withheld(client Client, kind watch.EventType, frame []byte) bool {
-	if client.Shows == nil || kind != watch.Added && kind != watch.Modified {
+func withheld(client Client, e event) bool {
+	if client.Shows == nil || e.Type != watch.Added && e.Type != watch.Modified {
 		return false
 	}
-	const length, magic = 4, len("k8s\x00")
-	envelope := field(field(frame[length:], 2), 1)
-	pod := field(envelope[min(magic, len(envelope)):], 2)
-	return len(NodeName.in(pod)) == 0 && !client.Shows(types.UID(UID.in(pod)))
+	return len(NodeName.in(e.message)) == 0 && !client.Shows(e.Object.UID)
 }

@@ -29,29 +29,18 @@ func (k *addon) canaryName() string {
 	return fmt.Sprintf("%s-%d-x", journal.Private, k.proven.count)
 }
 
-// sing stores private objects until a program has reacted to them.
-func (k *addon) sing(ctx context.Context, wait *control.Wait, heard func() bool, writes ...journal.Write) error {
-	if err := k.hub.Journal.Write(ctx, writes...); err != nil {
-		return err
+// prove stores private objects until a program has reacted to them.
+func (k *addon) prove(ctx context.Context, wait *control.Wait, heard func() bool, writes ...journal.Write) error {
+	canary := control.Canary{Wait: *wait, Store: writes, Heard: heard}
+	for _, write := range writes {
+		canary.Remove = append(canary.Remove, journal.Write{Key: write.Key})
 	}
-	err := control.Await(ctx, k.run.Changed, func() *control.Wait {
-		if heard() {
-			return nil
-		}
-		return wait
-	})
-	if err != nil {
-		return err
-	}
-	for i := range writes {
-		writes[i].Value = nil
-	}
-	return k.hub.Journal.Write(ctx, writes...)
+	return k.controlPlane.Prove(ctx, canary)
 }
 
 // provePolicies uses a policy that is being deleted and selects nothing: the detector answers by
 // taking off its finalizer.
-func (k *addon) provePolicies(ctx context.Context) (sung bool, err error) {
+func (k *addon) provePolicies(ctx context.Context) (stored bool, err error) {
 	if k.proven.policies == nil {
 		k.proven.policies = map[journal.Resource]int64{}
 	}
@@ -62,7 +51,7 @@ func (k *addon) provePolicies(ctx context.Context) (sung bool, err error) {
 		{policies, "PropagationPolicy", journal.Private, "karmada.io/propagation-policy-controller"},
 		{clusterPolicies, "ClusterPropagationPolicy", "", "karmada.io/cluster-propagation-policy-controller"},
 	} {
-		edited := k.hub.Journal.Edited(kind.resource)
+		edited := k.controlPlane.Journal.Edited(kind.resource)
 		if proven, ok := k.proven.policies[kind.resource]; ok && proven == edited {
 			continue
 		}
@@ -70,10 +59,10 @@ func (k *addon) provePolicies(ctx context.Context) (sung bool, err error) {
 		canary := journal.Write{Key: kind.resource.Key(kind.namespace, name), Value: fmt.Appendf(nil,
 			`{"apiVersion": %q, "kind": %q, "metadata": {"namespace": %q, "name": %q, "uid": %[4]q, "generation": 1, "finalizers": [%q],
 			"deletionTimestamp": "2000-01-01T00:00:00Z"}, "spec": {"resourceSelectors": []}}`, policyVersion, kind.name, kind.namespace, name, kind.finalizer)}
-		err = errors.Join(err, k.sing(ctx, controllerOwes("act on the latest %s", kind.resource), func() bool { return k.controller.hasHeard(name) }, canary))
-		k.proven.policies[kind.resource], sung = edited, true
+		err = errors.Join(err, k.prove(ctx, controllerYetTo("act on the latest %s", kind.resource), func() bool { return k.heard.Load() == name }, canary))
+		k.proven.policies[kind.resource], stored = edited, true
 	}
-	return sung, err
+	return stored, err
 }
 
 // proveScheduler uses a binding with no placement and the lowest priority, which the scheduler
@@ -105,7 +94,7 @@ func (k *addon) askScheduler(ctx context.Context, probes ...journal.Write) error
 	canary := privateBinding(name, fmt.Appendf(nil,
 		`{"resource": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": %q, "name": %q}, "schedulePriority": {"priority": -2147483648}}`,
 		journal.Private, name), []byte("{}"))
-	return k.sing(ctx, owes(k.scheduler.name, "finish with the latest bindings"), func() bool { return k.evidence.mentioned(name) }, append(probes, canary)...)
+	return k.prove(ctx, control.YetTo(k.scheduler.Name, "finish with the latest bindings"), func() bool { return k.evidence.mentioned(name) }, append(probes, canary)...)
 }
 
 func privateBinding(name string, spec, status []byte) journal.Write {

@@ -86,7 +86,7 @@ func (k *addon) discover(ctx context.Context) (bool, error) {
 	c := k.store.chain()
 	for _, t := range c.templates {
 		group := schema.FromAPIVersionAndKind(t.ref.APIVersion, t.ref.Kind).Group
-		if t.skipped() || k.controller.watches(t.resource) || !k.defines(t.resource, group) {
+		if t.skipped() || k.watches(t.resource) || !k.defines(t.resource, group) {
 			continue
 		}
 		if !slices.ContainsFunc(c.policies, (*policy).lazy) {
@@ -101,7 +101,7 @@ func (k *addon) discover(ctx context.Context) (bool, error) {
 }
 
 func (k *addon) defines(resource journal.Resource, group string) bool {
-	entry := k.hub.Journal.Entry(definitions.Key("", path.Base(string(resource))+"."+group))
+	entry := k.controlPlane.Journal.Entry(definitions.Key("", path.Base(string(resource))+"."+group))
 	if entry == nil {
 		return false
 	}

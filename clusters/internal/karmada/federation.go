@@ -10,7 +10,7 @@ import (
 	"github.com/landfall/landfall/clusters"
 )
 
-// federation describes the hub as it is.
+// federation describes the control plane as it is.
 func (k *addon) federation() *clusters.Federation {
 	f := &clusters.Federation{Members: map[string]clusters.Registration{}, GatesOff: k.gatesOff()}
 	for _, c := range k.store.clusters() {
@@ -49,7 +49,7 @@ func obstacles(works map[string]*work, members map[string]clusters.Registration)
 		w := works[member]
 		if condition := cmp.Or(failed(w.Status.Conditions, "Dispatching"), failed(w.Status.Conditions, "Applied")); condition != nil {
 			found = append(found, member+": "+strings.TrimSuffix(condition.Message, "."))
-		} else if !members[member].Ready && (w.leaving() || !w.applied()) {
+		} else if !members[member].Ready && (w.terminating() || !w.applied()) {
 			found = append(found, member+": the cluster is not ready")
 		}
 	}
@@ -61,7 +61,7 @@ func (k *addon) describeBinding(t *clusters.Template, c *chain, b *binding) {
 	if refusal := b.refusal(); refusal != nil {
 		t.Message = refusal.Message
 	}
-	if failure := k.failures.ofBinding(b); failure != "" && c.workDebt(b) != nil {
+	if failure := k.failures.ofBinding(b); failure != "" && c.unsentWorks(b) != nil {
 		t.Obstacles = append(t.Obstacles, failure)
 	}
 	// An object goes wherever its own binding, or that of a workload that needs it, was sent.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
 )
 
 const failoverGate = "Failover"
@@ -67,13 +68,13 @@ func (k *addon) checkGates() error {
 	return nil
 }
 
-// wish is a part of an object that does nothing unless a gate is on.
-type wish struct{ what, gate string }
+// feature is a part of an object that does nothing unless a gate is on.
+type feature struct{ what, gate string }
 
-func (p *policy) wishes() []wish {
+func (p *policy) features() []feature {
 	spec := p.Spec
-	var wishes []wish
-	for w, asked := range map[wish]bool{
+	var features []feature
+	for w, asked := range map[feature]bool{
 		{"preemption: Always", "PropagationPolicyPreemption"}: spec.Preemption == "Always",
 		{"failover.cluster", failoverGate}:                    spec.Failover.Cluster != nil,
 		{"statePreservation", "StatefulFailoverInjection"}:    spec.Failover.Cluster.preserves() || spec.Failover.Application.preserves(),
@@ -83,10 +84,10 @@ func (p *policy) wishes() []wish {
 		{"a toleration's tolerationSeconds", failoverGate}:    slices.ContainsFunc(spec.Placement.ClusterTolerations, timed),
 	} {
 		if asked {
-			wishes = append(wishes, w)
+			features = append(features, w)
 		}
 	}
-	return wishes
+	return features
 }
 
 // timed leaves out the tolerations that some versions of the webhook add to every policy.
@@ -96,21 +97,21 @@ func timed(toleration corev1.Toleration) bool {
 
 // gatesOff finds the objects that Karmada accepts and then ignores, in whole or in part.
 func (k *addon) gatesOff() map[clusters.Ref][]string {
-	wishes := map[clusters.Ref][]wish{}
+	features := map[clusters.Ref][]feature{}
 	for _, p := range k.store.policies() {
-		wishes[p.ref()] = p.wishes()
+		features[p.ref()] = p.features()
 	}
 	for _, p := range k.store.taintPolicies() {
-		wishes[p.ref()] = []wish{{"a ClusterTaintPolicy", failoverGate}}
+		features[p.ref()] = []feature{{"a ClusterTaintPolicy", failoverGate}}
 	}
 	for _, c := range k.store.clusters() {
 		if slices.ContainsFunc(c.Spec.Taints, func(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }) {
-			wishes[c.ref()] = []wish{{"eviction by a NoExecute taint", failoverGate}}
+			features[c.ref()] = []feature{{"eviction by a NoExecute taint", failoverGate}}
 		}
 	}
 	off := map[clusters.Ref][]string{}
-	for ref, wishes := range wishes {
-		for _, w := range wishes {
+	for ref, features := range features {
+		for _, w := range features {
 			// Without the help text no gate is known, and so none is said to be off.
 			options, _ := k.options()
 			if on, known := options.gates(k.topology.Karmada.FeatureGates)[w.gate]; known && !on {
@@ -120,4 +121,30 @@ func (k *addon) gatesOff() map[clusters.Ref][]string {
 		slices.Sort(off[ref])
 	}
 	return off
+}
+
+// gateArgs passes on the topology's gates. Failover does nothing without the further flags, which
+// not every version has and a topology cannot set.
+func (k *addon) gateArgs(program string) []string {
+	gates := k.topology.Karmada.FeatureGates
+	if len(gates) == 0 {
+		return nil
+	}
+	options, _ := k.options() // checkGates has read them.
+	const evict, rate = "--enable-no-execute-taint-eviction", "--resource-eviction-rate"
+	if program == components.KarmadaWebhook && !options.has(evict) {
+		// The webhook learnt of gates in the release that brought that flag.
+		return nil
+	}
+	args := []string{control.GateFlag(gates)}
+	switch {
+	case !options.gates(gates)[failoverGate] || !options.has(evict):
+	case program == components.KarmadaWebhook:
+		args = append(args, "--allow-no-execute-taint-policy")
+	case program == components.KarmadaControllerManager && options.has(rate):
+		args = append(args, evict, rate+"=1000")
+	case program == components.KarmadaControllerManager:
+		args = append(args, evict)
+	}
+	return args
 }

@@ -1,19 +1,22 @@
 // Package karmada runs Karmada beside the clusters of a fleet: its aggregated API server, webhook,
-// controller manager and scheduler on the hub, and a link from there to each member.
+// controller manager and scheduler on the control plane, and a link from there to each member.
 package karmada
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"net/http"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/clusters/internal/pki"
 )
 
 // addon implements [control.Addon] and [control.Linker].
@@ -22,23 +25,24 @@ type addon struct {
 	topology clusters.Topology
 	options  func() (options, error)
 
-	run     *control.Run
-	hub     *control.Cluster
-	store   *store
-	members []*member
-	// client reads the programs' health and metrics.
-	client *http.Client
+	run          *control.Run
+	controlPlane *control.Cluster
+	store        *store
+	members      []*member
 
-	aggregated, webhook, controller, scheduler *program
+	// controller is nil while it is stopped.
+	controller, scheduler *control.Program
+	// heard is the name of the latest private object that a program tried to write.
+	heard atomic.Value
 
 	// serving is set between resets, when requests come from a scenario.
 	serving atomic.Bool
-	// rested is the hub's activity when Karmada last had nothing left to do.
+	// rested is the control plane's activity when Karmada last had nothing left to do.
 	rested   int64
 	proven   proofs
 	failures failures
 	evidence evidence
-	// definitions is when the hub's CRDs last changed before the scenario began.
+	// definitions is when the control plane's CRDs last changed before the scenario began.
 	definitions int64
 	discovery   discovery
 }
@@ -67,13 +71,63 @@ func (k *addon) Plan(run *control.Run, plans []control.Plan) error {
 		return err
 	}
 	cert, key, err := k.writePair(frontProxy, proxy)
-	hub := &plans[0]
-	hub.APIServerArgs = append(hub.APIServerArgs, "--proxy-client-cert-file="+cert, "--proxy-client-key-file="+key,
+	if err != nil {
+		return err
+	}
+	plan := &plans[0]
+	plan.APIServerArgs = append(plan.APIServerArgs, "--proxy-client-cert-file="+cert, "--proxy-client-key-file="+key,
 		// As in an installation: no controller here makes service accounts, or releases claims and volumes.
 		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
-	hub.Installs = append(hub.Installs, control.Install{Key: fmt.Sprint("karmada ", installFormat, " ", k.install.Fingerprint), Apply: k.installDefinitions})
-	hub.Govern, hub.Federation = k.govern, k.federation
-	return err
+	plan.Govern, plan.Federation = k.govern, k.federation
+	for _, name := range []string{systemNamespace, clusterNamespace} {
+		plan.Manifests = append(plan.Manifests, fmt.Appendf(nil, "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name))
+	}
+	// Bindings get no conversion webhook, which only their retired first version needs.
+	return fs.WalkDir(k.install.Assets(), "charts/karmada/_crds/bases", func(path string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() {
+			return err
+		}
+		crd, err := fs.ReadFile(k.install.Assets(), path)
+		plan.Manifests = append(plan.Manifests, crd)
+		return err
+	})
+}
+
+// Start implements [control.Addon]. The controller manager and the scheduler come after the two
+// servers, since they give up on an API that is not there.
+func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
+	k.controlPlane = all[0]
+	k.store = &store{journal: k.controlPlane.Journal, decoded: map[journal.Resource]map[*journal.Entry]stored{}}
+	for _, cluster := range all[1:] {
+		m, err := k.connect(cluster)
+		if err != nil {
+			return err
+		}
+		k.members = append(k.members, m)
+	}
+	starts, starting := errgroup.WithContext(ctx)
+	for _, start := range []func(context.Context) error{k.startAggregated, k.startWebhook} {
+		starts.Go(func() error { return start(starting) })
+	}
+	if err := starts.Wait(); err != nil {
+		return err
+	}
+	if err := k.startScheduler(); err != nil {
+		return err
+	}
+	if err := k.startController(ctx); err != nil {
+		return err
+	}
+	k.serve()
+	return nil
+}
+
+func (k *addon) writePair(name string, pair pki.Pair) (cert, key string, err error) {
+	if cert, err = k.run.Group.WriteFile(name+".crt", pair.Cert); err != nil {
+		return "", "", err
+	}
+	key, err = k.run.Group.WriteFile(name+".key", pair.Key)
+	return cert, key, err
 }
 
 // Describe implements [control.Addon].
@@ -85,19 +139,19 @@ func (k *addon) Fits(spec clusters.Spec) bool {
 	return have.Version == want.Version && maps.Equal(have.FeatureGates, want.FeatureGates)
 }
 
-// Unwind implements [control.Addon]. It empties the hub before the members are touched, so that
+// Unwind implements [control.Addon]. It empties the control plane before the members are touched, so that
 // Karmada does not put back what they lose.
 func (k *addon) Unwind(ctx context.Context) error {
 	k.serving.Store(false)
 	// The informers of a CRD or a member that was removed never recover.
-	stale := k.hub.Journal.Edited(definitions) != k.definitions
+	stale := k.controlPlane.Journal.Edited(definitions) != k.definitions
 	for _, m := range k.members {
 		stale = stale || m.removed()
 	}
 	if stale {
 		k.stopController()
 	}
-	if _, err := k.hub.Undo(ctx); err != nil {
+	if _, err := k.controlPlane.Undo(ctx); err != nil {
 		return err
 	}
 	for _, m := range k.members {
@@ -118,7 +172,7 @@ func (k *addon) Reset(ctx context.Context, spec clusters.Spec) error {
 			m.reported = unreported
 		}
 	}
-	if !k.controller.running() {
+	if k.controller == nil {
 		if err := k.startController(ctx); err != nil {
 			return err
 		}
@@ -131,7 +185,7 @@ func (k *addon) Reset(ctx context.Context, spec clusters.Spec) error {
 // serve begins a scenario.
 func (k *addon) serve() {
 	k.failures.forget()
-	k.definitions = k.hub.Journal.Edited(definitions)
+	k.definitions = k.controlPlane.Journal.Edited(definitions)
 	for _, m := range k.members {
 		m.nodes = m.Journal.Edited(journal.Nodes)
 	}

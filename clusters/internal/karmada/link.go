@@ -17,6 +17,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/process"
@@ -33,9 +34,7 @@ const longestHold = 20 * time.Second
 // starts again. The link holds each check until there is news, so the status is collected exactly
 // when needed, and the next check proves that it has been stored.
 type link struct {
-	cluster *control.Cluster
-	// client is its name at the member's gateway.
-	client     string
+	cluster    *control.Cluster
 	url, token string
 	server     *http.Server
 	// direct goes round the gateway.
@@ -50,7 +49,7 @@ type link struct {
 	arrived, released int
 }
 
-func newLink(cluster *control.Cluster, client string, removed func() bool) (*link, error) {
+func newLink(cluster *control.Cluster, removed func() bool) (*link, error) {
 	pair, err := cluster.Run.Authority.Server()
 	if err != nil {
 		return nil, err
@@ -67,7 +66,7 @@ func newLink(cluster *control.Cluster, client string, removed func() bool) (*lin
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
 	}
-	l := &link{cluster: cluster, client: client, removed: removed, direct: direct, url: "https://" + listener.Addr().String(), token: rand.Text()}
+	l := &link{cluster: cluster, removed: removed, direct: direct, url: "https://" + listener.Addr().String(), token: rand.Text()}
 	l.server = &http.Server{
 		Handler: l, ErrorLog: log.New(io.Discard, "", 0),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS13},
@@ -88,21 +87,12 @@ func proxyTo(config *rest.Config) (http.Handler, error) {
 	}}, err
 }
 
-// admit lets a controller manager in, as the service account that joining a member makes.
-func (l *link) admit(p *program) error {
-	_, err := l.cluster.Gateway.Admit(gateway.Client{
-		Name: l.client, AllWatches: true, Wrap: p.following,
-		Absent: func() bool { return l.isCut() || l.removed() },
-		Identity: func(*http.Request) (string, []string) {
-			return "system:serviceaccount:" + secretSpace + ":karmada-" + l.cluster.Name(), nil
-		},
-	})
-	return err
-}
-
-func (l *link) dismiss() {
-	l.cluster.Gateway.Dismiss(l.client)
-	l.release()
+// client is the controller manager in the member: the service account that joining a member makes.
+func (l *link) client() gateway.Client {
+	return gateway.Client{
+		Identity:   gateway.As("system:serviceaccount:" + clusterNamespace + ":karmada-" + l.cluster.Name()),
+		AllWatches: true, Absent: func() bool { return l.isCut() || l.removed() },
+	}
 }
 
 func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -119,7 +109,7 @@ func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// A cut stalls a watch, as lost packets would. One that failed would come back only after a backoff.
 		stall := func() { _ = l.opened.Until(r.Context(), func() bool { return !l.isCut() }) }
 		stall()
-		l.cluster.Gateway.ServeAs(l.client, hooked{ResponseWriter: w, before: stall}, r)
+		l.cluster.Gateway.ServeAs(components.KarmadaControllerManager, hooked{ResponseWriter: w, before: stall}, r)
 	case l.isCut():
 		http.Error(w, "the member is disconnected", http.StatusBadGateway)
 	case check:
@@ -129,9 +119,28 @@ func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// The version and the APIs are read at every heartbeat, which must not count as work.
 		l.direct.ServeHTTP(w, r)
 	default:
-		l.cluster.Gateway.ServeAs(l.client, w, r)
+		l.cluster.Gateway.ServeAs(components.KarmadaControllerManager, w, r)
 	}
 }
+
+// hooked calls a function before each part of a response is written.
+type hooked struct {
+	http.ResponseWriter
+	before func()
+}
+
+func (h hooked) WriteHeader(code int) {
+	h.before()
+	h.ResponseWriter.WriteHeader(code)
+}
+
+func (h hooked) Write(chunk []byte) (int, error) {
+	h.before()
+	return h.ResponseWriter.Write(chunk)
+}
+
+// Unwrap lets the proxy flush.
+func (h hooked) Unwrap() http.ResponseWriter { return h.ResponseWriter }
 
 func (l *link) update(change func()) {
 	l.mu.Lock()
@@ -175,15 +184,11 @@ func (l *link) hold(ctx context.Context) {
 
 // round has Karmada check the member once, and returns when it has stored what it found.
 func (l *link) round(ctx context.Context) error {
-	waiting := func() *control.Wait {
-		if l.holding() || l.removed() {
-			return nil
-		}
-		return controllerOwes("collect the status of %s", l.cluster.Name())
-	}
-	if err := control.Await(ctx, l.cluster.Run.Changed, waiting); err != nil {
+	wait := controllerYetTo("collect the status of %s", l.cluster.Name())
+	checking := func() bool { return l.holding() || l.removed() }
+	if err := l.cluster.Until(ctx, wait, checking); err != nil {
 		return err
 	}
 	l.release()
-	return control.Await(ctx, l.cluster.Run.Changed, waiting)
+	return l.cluster.Until(ctx, wait, checking)
 }

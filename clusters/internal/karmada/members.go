@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
@@ -38,8 +38,8 @@ type member struct {
 
 func (k *addon) connect(cluster *control.Cluster) (m *member, err error) {
 	key := registrations.Key("", cluster.Name())
-	m = &member{Cluster: cluster, removed: func() bool { return k.hub.Journal.Entry(key) == nil }}
-	m.link, err = newLink(cluster, components.KarmadaControllerManager, m.removed)
+	m = &member{Cluster: cluster, removed: func() bool { return k.controlPlane.Journal.Entry(key) == nil }}
+	m.link, err = newLink(cluster, m.removed)
 	return m, err
 }
 
@@ -59,7 +59,7 @@ func (k *addon) register(ctx context.Context) error {
 		if reflect.DeepEqual(m.registered, &want) {
 			return nil
 		}
-		err := k.describe(ctx, m, want)
+		err := k.join(ctx, m, want)
 		if apierrors.IsInvalid(err) {
 			return &clusters.SpecError{Message: fmt.Sprintf("Karmada refuses the member %s: %v", m.Name(), err)}
 		}
@@ -69,7 +69,7 @@ func (k *addon) register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return k.hub.Journal.Sync(ctx)
+	return k.controlPlane.Journal.Sync(ctx)
 }
 
 // description is the part of a Cluster that a topology sets. As a merge patch it clears what is not set.
@@ -90,10 +90,10 @@ type description struct {
 	} `json:"spec"`
 }
 
-func (k *addon) describe(ctx context.Context, m *member, want clusters.Member) (err error) {
+func (k *addon) join(ctx context.Context, m *member, want clusters.Member) (err error) {
 	d := description{TypeMeta: metav1.TypeMeta{APIVersion: clusterVersion, Kind: "Cluster"}}
 	d.Metadata.Name, d.Metadata.Labels = m.Name(), map[string]*string{}
-	d.Spec.SyncMode, d.Spec.Endpoint, d.Spec.SecretRef = "Push", m.link.url, corev1.SecretReference{Namespace: secretSpace, Name: m.Name()}
+	d.Spec.SyncMode, d.Spec.Endpoint, d.Spec.SecretRef = "Push", m.link.url, corev1.SecretReference{Namespace: clusterNamespace, Name: m.Name()}
 	d.Spec.Provider, d.Spec.Region, d.Spec.Zones = want.Provider, want.Region, want.Zones
 	if d.Spec.Taints, err = clusters.ParseTaints(want.Taints); err != nil {
 		return &clusters.SpecError{Message: fmt.Sprintf("member %s: %v", m.Name(), err)}
@@ -104,7 +104,7 @@ func (k *addon) describe(ctx context.Context, m *member, want clusters.Member) (
 			ObjectMeta: metav1.ObjectMeta{Name: m.Name()},
 			Data:       map[string][]byte{"token": []byte(m.link.token), "caBundle": k.run.Authority.Cert},
 		}
-		if _, err := k.hub.Client.CoreV1().Secrets(secretSpace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
+		if _, err := k.controlPlane.Client.CoreV1().Secrets(clusterNamespace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
 			return err
 		}
 	} else {
@@ -131,7 +131,7 @@ func (m *member) summarized() int64 {
 // stale reports whether Karmada's idea of a member may be out of date.
 func (k *addon) stale(m *member) bool {
 	cluster, cut := k.store.cluster(m.Name()), m.link.isCut()
-	return cluster != nil && !cluster.leaving() && (cluster.ready() == cut || !cut && m.reported != m.summarized())
+	return cluster != nil && !cluster.terminating() && (cluster.ready() == cut || !cut && m.reported != m.summarized())
 }
 
 // report brings a member's status up to date. The controller manager must have handled all that
@@ -148,7 +148,7 @@ func (k *addon) report(ctx context.Context, m *member) error {
 		if err := m.link.round(ctx); err != nil {
 			return err
 		}
-		if err := k.hub.Journal.Sync(ctx); err != nil {
+		if err := k.controlPlane.Journal.Sync(ctx); err != nil {
 			return err
 		}
 		if after := k.store.cluster(m.Name()); before == nil || after == nil || !reflect.DeepEqual(before.Status, after.Status) {
@@ -184,10 +184,16 @@ func (k *addon) SetReachable(ctx context.Context, name string, reachable bool) e
 	// Whatever was asked of the member meanwhile is waiting out a backoff.
 	for _, w := range k.store.works() {
 		if w.member() == name {
-			if err := k.store.nudge(ctx, &w.object); err != nil {
+			if err := k.store.requeue(ctx, &w.object); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// request starts a request to the control plane in JSON.
+func (k *addon) request(verb string, path ...string) *rest.Request {
+	return k.controlPlane.Client.Discovery().RESTClient().Verb(verb).AbsPath(path...).MaxRetries(0).
+		SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json")
 }

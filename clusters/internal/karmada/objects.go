@@ -17,7 +17,7 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// Where the hub keeps Karmada's objects.
+// Where the control plane keeps Karmada's objects.
 const (
 	policies         journal.Resource = "policy.karmada.io/propagationpolicies"
 	clusterPolicies  journal.Resource = "policy.karmada.io/clusterpropagationpolicies"
@@ -40,9 +40,11 @@ const (
 	policyClaim        = "propagationpolicy.karmada.io/"
 	clusterPolicyClaim = "clusterpropagationpolicy.karmada.io/"
 
-	generationNote = "resourcetemplate.karmada.io/generation"
-	// workSpace begins the name of the namespace that holds a member's Works.
-	workSpace = "karmada-es-"
+	generationAnnotation = "resourcetemplate.karmada.io/generation"
+	systemNamespace      = "karmada-system"
+	clusterNamespace     = "karmada-cluster"
+	// executionPrefix begins the name of the namespace that holds a member's Works.
+	executionPrefix = "karmada-es-"
 )
 
 // object is the start of each of Karmada's kinds. They have only the fields that are read here.
@@ -59,23 +61,23 @@ func (o *object) ref() clusters.Ref {
 // key is how Karmada's logs name the object.
 func (o *object) key() string { return path.Join(o.Namespace, o.Name) }
 
-func (o *object) leaving() bool { return o.DeletionTimestamp != nil }
+func (o *object) terminating() bool { return o.DeletionTimestamp != nil }
 
 func (o *object) base() *object { return o }
 
 // claimant is the policy that an object's own metadata names, or zero.
 func claimant(o metav1.Object) clusters.Ref {
-	notes := o.GetAnnotations()
+	annotations := o.GetAnnotations()
 	switch {
 	case o.GetLabels()[policyClaim+"permanent-id"] != "":
-		return clusters.Ref{APIVersion: policyVersion, Kind: "PropagationPolicy", Namespace: notes[policyClaim+"namespace"], Name: notes[policyClaim+"name"]}
+		return clusters.Ref{APIVersion: policyVersion, Kind: "PropagationPolicy", Namespace: annotations[policyClaim+"namespace"], Name: annotations[policyClaim+"name"]}
 	case o.GetLabels()[clusterPolicyClaim+"permanent-id"] != "":
-		return clusters.Ref{APIVersion: policyVersion, Kind: "ClusterPropagationPolicy", Name: notes[clusterPolicyClaim+"name"]}
+		return clusters.Ref{APIVersion: policyVersion, Kind: "ClusterPropagationPolicy", Name: annotations[clusterPolicyClaim+"name"]}
 	}
 	return clusters.Ref{}
 }
 
-// template is an object of the hub that a policy could select.
+// template is an object of the control plane that a policy could select.
 type template struct {
 	metav1.Object
 	ref      clusters.Ref
@@ -90,7 +92,7 @@ func (t template) skipped() bool {
 }
 
 func reserved(namespace string) bool {
-	return namespace == systemSpace || namespace == secretSpace || strings.HasPrefix(namespace, workSpace) || strings.HasPrefix(namespace, "kube-")
+	return namespace == systemNamespace || namespace == clusterNamespace || strings.HasPrefix(namespace, executionPrefix) || strings.HasPrefix(namespace, "kube-")
 }
 
 type policy struct {
@@ -118,7 +120,7 @@ type selector struct {
 
 // selects says what to wait for and whom to name in a report. Karmada alone decides who claims.
 func (p *policy) selects(t template) bool {
-	return !p.leaving() && (p.Namespace == "" || p.Namespace == t.ref.Namespace) && slices.ContainsFunc(p.Spec.ResourceSelectors, func(s selector) bool {
+	return !p.terminating() && (p.Namespace == "" || p.Namespace == t.ref.Namespace) && slices.ContainsFunc(p.Spec.ResourceSelectors, func(s selector) bool {
 		switch {
 		case s.APIVersion != t.ref.APIVersion, s.Kind != t.ref.Kind, s.Namespace != "" && s.Namespace != t.ref.Namespace:
 			return false
@@ -228,7 +230,7 @@ type manifest struct {
 	Spec struct{ Replicas *int }
 }
 
-func (w *work) member() string { return strings.TrimPrefix(w.Namespace, workSpace) }
+func (w *work) member() string { return strings.TrimPrefix(w.Namespace, executionPrefix) }
 
 func (w *work) applied() bool { return meta.IsStatusConditionTrue(w.Status.Conditions, "Applied") }
 

@@ -14,43 +14,28 @@ import (
 // Counters implements [control.Participant].
 func (k *addon) Counters(ctx context.Context) (string, *control.Wait, error) {
 	var figures []int64
-	for _, p := range []*program{k.controller, k.scheduler} {
-		if !p.running() {
+	for _, p := range []*control.Program{k.controller, k.scheduler} {
+		if p == nil {
 			continue
 		}
-		heard := k.all()
-		if p == k.scheduler {
-			heard = heard[:1]
+		if err := p.AwaitSleep(ctx); err != nil {
+			return "", nil, err
 		}
-		figure, wait, err := p.work(ctx, heard)
-		if wait != nil || err != nil {
-			return "", wait, err
+		figure, wait := p.Work(ctx)
+		if wait != nil {
+			return "", wait, nil
 		}
 		figures = append(figures, figure)
 	}
 	return fmt.Sprint(figures), nil, nil
 }
 
-// Pings implements [control.Participant].
-func (k *addon) Pings() []control.Ping {
-	var pings []control.Ping
-	for _, p := range []*program{k.aggregated, k.webhook, k.controller, k.scheduler} {
-		if p != nil && p.running() {
-			pings = append(pings, control.Ping{Component: p.name, Send: func(ctx context.Context) error {
-				p.ask(ctx)
-				return ctx.Err()
-			}})
-		}
-	}
-	return pings
-}
-
 // Refresh implements [control.Participant].
 func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
-	if !k.controller.running() {
+	if k.controller == nil {
 		return false, nil
 	}
-	activity := k.hub.Journal.Activity().Any
+	activity := k.controlPlane.Journal.Activity().Any
 	if restarted, err := k.discover(ctx); restarted || err != nil {
 		return true, err
 	}
@@ -92,7 +77,7 @@ func (k *addon) reportMembers(ctx context.Context) (bool, error) {
 // retry wakes what failed, and would be tried again after a backoff of up to minutes, if anything
 // that it depends on has changed since its last try.
 func (k *addon) retry(ctx context.Context) (bool, error) {
-	c, hub := k.store.chain(), k.hub.Journal
+	c, j := k.store.chain(), k.controlPlane.Journal
 	var due []*object
 	tried := map[string]int64{}
 	consider := func(o *object, world int64) {
@@ -103,14 +88,14 @@ func (k *addon) retry(ctx context.Context) (bool, error) {
 	for _, b := range c.bindings {
 		// Karmada itself never tries again when no member fits.
 		if refusal := b.refusal(); refusal != nil && refusal.Reason != "NoClusterFit" {
-			consider(&b.object, hub.Edited(registrations))
-		} else if k.failures.ofBinding(b) != "" && c.workDebt(b) != nil {
-			consider(&b.object, hub.Edited(works, registrations, overrides, clusterOverrides, c.templateOf[b.Spec.Resource.Ref].resource))
+			consider(&b.object, j.Edited(registrations))
+		} else if k.failures.ofBinding(b) != "" && c.unsentWorks(b) != nil {
+			consider(&b.object, j.Edited(works, registrations, overrides, clusterOverrides, c.templateOf[b.Spec.Resource.Ref].resource))
 		}
 	}
 	for _, m := range k.members {
 		for _, w := range c.works {
-			if w.member() != m.Name() || m.link.isCut() || !w.leaving() && failed(w.Status.Conditions, "Applied") == nil {
+			if w.member() != m.Name() || m.link.isCut() || !w.terminating() && failed(w.Status.Conditions, "Applied") == nil {
 				continue
 			}
 			if err := m.Enforce(ctx); err != nil {
@@ -121,20 +106,20 @@ func (k *addon) retry(ctx context.Context) (bool, error) {
 	}
 	for _, p := range c.policies {
 		if len(p.Spec.DependentOverrides) > 0 {
-			consider(&p.object, hub.Edited(overrides, clusterOverrides))
+			consider(&p.object, j.Edited(overrides, clusterOverrides))
 		}
 	}
 	k.proven.tried = tried
 	var err error
 	for _, o := range due {
 		k.failures.drop(o.key())
-		err = errors.Join(err, k.store.nudge(ctx, o))
+		err = errors.Join(err, k.store.requeue(ctx, o))
 	}
 	return len(due) > 0, err
 }
 
 func (k *addon) all() []*control.Cluster {
-	all := []*control.Cluster{k.hub}
+	all := []*control.Cluster{k.controlPlane}
 	for _, m := range k.members {
 		all = append(all, m.Cluster)
 	}
@@ -143,21 +128,16 @@ func (k *addon) all() []*control.Cluster {
 
 // awaitController returns once the controller manager has handled every change so far.
 func (k *addon) awaitController(ctx context.Context) error {
-	if !k.controller.running() {
+	if k.controller == nil {
 		return nil
 	}
-	for _, cluster := range k.all() {
-		if err := cluster.Journal.Sync(ctx); err != nil {
-			return err
-		}
-		if err := cluster.Gateway.AwaitDelivery(ctx, k.controller.name); err != nil {
-			return &control.TimeoutError{Wait: *controllerOwes("catch up"), Cause: err}
-		}
+	if err := control.CatchUp(ctx, k.controller); err != nil {
+		return err
 	}
-	return k.controller.awaitSleep(ctx)
+	return k.controller.AwaitSleep(ctx)
 }
 
-// govern comes before each request to the hub. It lets the one before run its whole course, to
+// govern comes before each request to the control plane. It lets the one before run its whole course, to
 // the Pods and back to the members' statuses, so that no outcome depends on which was faster.
 func (k *addon) govern(ctx context.Context) error {
 	if !k.serving.Load() {
@@ -168,11 +148,11 @@ func (k *addon) govern(ctx context.Context) error {
 			return err
 		}
 	}
-	if k.hub.Journal.Activity().Any == k.rested {
+	if k.controlPlane.Journal.Activity().Any == k.rested {
 		return nil
 	}
 	var last string
-	return control.Poll(ctx, control.Wait{Component: k.controller.name, Reason: "is still at work"}, func() (bool, error) {
+	return control.Poll(ctx, control.Wait{Component: k.controller.Name, Reason: "is still at work"}, func() (bool, error) {
 		reading, err := k.reading(ctx)
 		rests := reading != "" && reading == last
 		last = reading

@@ -18,7 +18,7 @@ import (
 
 type stored interface{ base() *object }
 
-// store reads Karmada's objects from the hub's journal, and decodes each revision once.
+// store reads Karmada's objects from the control plane's journal, and decodes each revision once.
 type store struct {
 	journal *journal.Journal
 
@@ -72,7 +72,7 @@ func (s *store) cluster(name string) *registration {
 	return nil
 }
 
-// chain is the hub's objects, indexed for following one from its policy to its Works.
+// chain is the control plane's objects, indexed for following one from its policy to its Works.
 type chain struct {
 	policies []*policy
 	// templates are those that changed since the baseline, which a claim does too.
@@ -138,9 +138,9 @@ func templateOf(entry *journal.Entry) (template, bool) {
 	return t, true
 }
 
-// nudge raises an object's generation, which is all that Karmada's controllers listen for, so
+// requeue raises an object's generation, which is all that Karmada's controllers listen for, so
 // that one that failed on it tries again now and not after its backoff.
-func (s *store) nudge(ctx context.Context, o *object) error {
+func (s *store) requeue(ctx context.Context, o *object) error {
 	var content unstructured.Unstructured
 	if err := content.UnmarshalJSON(o.entry.Value); err != nil {
 		return err

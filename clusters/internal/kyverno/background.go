@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/internal/kyvernoapi"
 )
@@ -32,7 +33,7 @@ func (k *instance) startBackground(ctx context.Context) error {
 		policy, ok := entry.Object().(*unstructured.Unstructured)
 		return ok && kyvernoapi.ActsInBackground(policy)
 	}
-	if k.program(components.KyvernoBackgroundController) != nil || !slices.ContainsFunc(k.policies(), needed) {
+	if k.cluster.Program(components.KyvernoBackgroundController) != nil || !slices.ContainsFunc(k.policies(), needed) {
 		return nil
 	}
 	_, err := k.launch(ctx, components.KyvernoBackgroundController, "--controllerRuntimeMetricsAddress=0", "--maxBackgroundReports="+unlimited)
@@ -41,14 +42,13 @@ func (k *instance) startBackground(ctx context.Context) error {
 
 // finishBackground returns once every object is generated or mutated, or Kyverno has given up.
 func (k *instance) finishBackground(ctx context.Context) error {
-	background := k.program(components.KyvernoBackgroundController)
+	background := k.cluster.Program(components.KyvernoBackgroundController)
 	if background == nil {
 		return nil
 	}
-	admission := k.program(components.KyvernoProgram)
 	for prodded := true; prodded; {
-		admission.doubt()
-		if err := k.rest(ctx, admission, background); err != nil {
+		k.admission.Doubt()
+		if err := control.Rest(ctx, k.admission, background); err != nil {
 			return err
 		}
 		// A request that is still there waits out a backoff, which no goroutine shows.

@@ -22,10 +22,10 @@ func (k *instance) rediscover(ctx context.Context) error {
 		return nil
 	}
 	// These two map kinds to resources once, and are started again when they are next needed.
-	k.stop(components.KyvernoBackgroundController)
-	k.stop(components.KyvernoReportsController)
+	k.cluster.Program(components.KyvernoBackgroundController).Stop()
+	k.cluster.Program(components.KyvernoReportsController).Stop()
 	smallest := slices.MinFunc(j.Entries(journal.Definitions), func(a, b *journal.Entry) int { return len(a.Value) - len(b.Value) })
-	if err := errors.Join(j.Touch(ctx, smallest), k.rest(ctx, k.running()...)); err != nil {
+	if err := errors.Join(j.Touch(ctx, smallest), k.rest(ctx)); err != nil {
 		return err
 	}
 	for _, policy := range k.policies() {
@@ -45,7 +45,7 @@ type schemaIndex struct {
 
 // awaitSchemas waits for the schemas of the scenario's own CRDs, if a MutatingPolicy needs them to
 // merge an ApplyConfiguration. Kyverno looks for new ones every five seconds, and nothing prompts it.
-func (k *instance) awaitSchemas(ctx context.Context, p *program) error {
+func (k *instance) awaitSchemas(ctx context.Context) error {
 	var groups []string
 	for _, policy := range k.policies() {
 		if !bytes.Contains(policy.Value, []byte(`"ApplyConfiguration"`)) {
@@ -61,16 +61,13 @@ func (k *instance) awaitSchemas(ctx context.Context, p *program) error {
 	if len(groups) == 0 {
 		return nil
 	}
-	err := control.Await(ctx, k.cluster.Run.Changed, func() *control.Wait {
-		index := p.schemas.Load()
+	err := k.cluster.Until(ctx, control.YetTo(k.admission.Name, "read the schemas of %s", strings.Join(groups, ", ")), func() bool {
+		index := k.schemas.Load()
 		missing := func(group string) bool { return !strings.Contains(index.text, `"apis/`+group+`/`) }
-		if index == nil || index.definitions < k.definitions || slices.ContainsFunc(groups, missing) {
-			return &control.Wait{Component: p.name, Reason: "has yet to read the schemas of " + strings.Join(groups, ", ")}
-		}
-		return nil
+		return index != nil && index.definitions >= k.definitions && !slices.ContainsFunc(groups, missing)
 	})
 	if err != nil {
 		return err
 	}
-	return k.rest(ctx, p)
+	return control.Rest(ctx, k.admission)
 }

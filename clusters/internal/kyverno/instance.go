@@ -2,14 +2,12 @@ package kyverno
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"net"
 	"regexp"
 	"slices"
-	"strconv"
-	"sync"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -42,27 +40,27 @@ type instance struct {
 	scanned int64
 	// retries counts how often each UpdateRequest was tried again since the last reset.
 	retries map[string]int
-
-	mu       sync.Mutex
-	programs map[string]*program
+	// schemas is the latest index of OpenAPI schemas that the admission controller was sent.
+	schemas atomic.Pointer[schemaIndex]
+	// admission runs throughout. The other two controllers are started when they are needed.
+	admission *control.Program
 }
 
 func (k *instance) settings() *clusters.Kyverno { return k.spec.Topology.KyvernoOf(k.name) }
 
-func (k *instance) running() []*program {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Collect(maps.Values(k.programs))
+func (k *instance) running() (programs []*control.Program) {
+	for _, name := range slices.Sorted(maps.Keys(deployments)) {
+		if p := k.cluster.Program(name); p != nil {
+			programs = append(programs, p)
+		}
+	}
+	return programs
 }
 
-func (k *instance) program(name string) *program {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.programs[name]
-}
+func (k *instance) rest(ctx context.Context) error { return control.Rest(ctx, k.running()...) }
 
 func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
-	k.cluster, k.programs, k.retries = cluster, map[string]*program{}, map[string]int{}
+	k.cluster, k.retries = cluster, map[string]int{}
 	k.definitions = cluster.Journal.Edited(journal.Definitions)
 	k.recording.Store(k.spec.Reports)
 	cluster.Journal.Ignore(upkeep.MatchString)
@@ -73,13 +71,9 @@ func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
 	if err := k.store(ctx, append(credentials, k.configMaps()...)); err != nil {
 		return err
 	}
-	port, err := cluster.Run.Group.Port()
-	if err != nil {
-		return err
-	}
-	admission, err := k.launch(ctx, components.KyvernoProgram,
-		"--serverIP="+net.JoinHostPort(process.Loopback, strconv.Itoa(port)),
-		"--webhookServerHost="+process.Loopback, fmt.Sprintf("--webhookServerPort=%d", port),
+	k.admission, err = k.launch(ctx, components.KyvernoProgram,
+		"--serverIP="+process.Loopback+":"+control.WebhookPort,
+		"--webhookServerHost="+process.Loopback, "--webhookServerPort="+control.WebhookPort,
 		"--caSecretName="+caSecret, "--tlsSecretName="+tlsSecret, "--controllerRuntimeMetricsAddress=0",
 		// On a slow machine a timeout would admit what a policy with failurePolicy Ignore denies.
 		"--webhookTimeout=30", "--maxAdmissionReports="+unlimited,
@@ -87,7 +81,7 @@ func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
 	if err != nil {
 		return err
 	}
-	k.barrier = &control.Barrier{Resources: admission.watches.resources(), Prove: k.prove}
+	k.barrier = &control.Barrier{Resources: sets.List(k.admission.Seen().Watches), Prove: k.prove}
 	cluster.AddEngineBarrier(k.barrier)
 	return cluster.ProveWebhooks(ctx)
 }
@@ -98,30 +92,29 @@ func (k *instance) prove(ctx context.Context, _ int) error {
 	if err := k.rediscover(ctx); err != nil {
 		return err
 	}
-	admission := k.program(components.KyvernoProgram)
-	if err := k.rest(ctx, admission); err != nil {
+	if err := control.Rest(ctx, k.admission); err != nil {
 		return err
 	}
-	if err := k.awaitSchemas(ctx, admission); err != nil {
+	if err := k.awaitSchemas(ctx); err != nil {
 		return err
 	}
 	// A GlobalContextEntry adds a watch.
-	k.barrier.Resources = admission.watches.resources()
+	k.barrier.Resources = sets.List(k.admission.Seen().Watches)
 	if err := k.cluster.ProveWebhooks(ctx); err != nil {
 		return err
 	}
 	return k.startBackground(ctx)
 }
 
-// finish waits for all that a settled cluster owes: policies in force, however they came, what the
+// finish waits for all that a settled cluster has: policies in force, however they came, what the
 // background controller makes of them, and reports if they are wanted.
 func (k *instance) finish(ctx context.Context, options clusters.SettleOptions) error {
 	if err := k.cluster.Enforce(ctx); err != nil {
 		return err
 	}
-	if admission := k.program(components.KyvernoProgram); options.Requests {
-		admission.doubt()
-		if err := k.rest(ctx, admission); err != nil {
+	if options.Requests {
+		k.admission.Doubt()
+		if err := control.Rest(ctx, k.admission); err != nil {
 			return err
 		}
 	}
@@ -136,10 +129,10 @@ func (k *instance) reset(ctx context.Context, spec clusters.Spec) error {
 		return err
 	}
 	if !spec.Reports || spec.Events != k.spec.Events {
-		k.stop(components.KyvernoReportsController)
+		k.cluster.Program(components.KyvernoReportsController).Stop()
 	}
 	if !spec.Background {
-		k.stop(components.KyvernoBackgroundController)
+		k.cluster.Program(components.KyvernoBackgroundController).Stop()
 	}
 	reconfigure := !maps.Equal(k.settings().Config, spec.Topology.KyvernoOf(k.name).Config)
 	k.spec, k.scanned = spec, 0

@@ -64,11 +64,11 @@ func (a *addon) Plan(_ *control.Run, plans []control.Plan) (err error) {
 			return err
 		}
 		plan := &plans[slices.IndexFunc(plans, func(plan control.Plan) bool { return plan.Name == k.name })]
-		plan.Installs = append(plan.Installs, k.release.install(k.install, everything))
+		plan.Manifests = slices.Concat(plan.Manifests, k.release.documents["Namespace"], k.release.documents[definitionKind])
 	}
 	// A control plane stores the policies that it propagates, whether or not it runs Kyverno.
 	if k := a.instances[0]; k.name != plans[0].Name {
-		plans[0].Installs = append(plans[0].Installs, k.release.install(k.install, policyKinds))
+		plans[0].Manifests = append(plans[0].Manifests, k.release.policyDefinitions()...)
 	}
 	return nil
 }
@@ -107,30 +107,18 @@ func (a *addon) Reset(ctx context.Context, spec clusters.Spec) error {
 }
 
 // Close implements [control.Addon].
-func (a *addon) Close() error {
-	for _, k := range a.instances {
-		for _, p := range k.running() {
-			p.profiler.CloseIdleConnections()
-		}
-	}
-	return nil
-}
+func (a *addon) Close() error { return nil }
 
-// Busy implements [control.Participant].
-func (a *addon) Busy(clusters.SettleOptions) *control.Wait {
-	for _, k := range a.instances {
-		if wait := owed(k.running()); wait != nil {
-			return wait
-		}
-	}
-	return nil
-}
+// Busy implements [control.Participant]. The gateway knows all that can be known without asking.
+func (a *addon) Busy(clusters.SettleOptions) *control.Wait { return nil }
 
 // Counters implements [control.Participant].
 func (a *addon) Counters(context.Context) (string, *control.Wait, error) {
 	var figures []int64
 	for _, k := range a.instances {
-		figures = append(figures, traffic(k.running()))
+		for _, p := range k.running() {
+			figures = append(figures, p.Told())
+		}
 	}
 	return fmt.Sprint(figures), nil, nil
 }
@@ -145,18 +133,4 @@ func (a *addon) Refresh(ctx context.Context, options clusters.SettleOptions) (bo
 		}
 	}
 	return false, nil
-}
-
-// Pings implements [control.Participant].
-func (a *addon) Pings() []control.Ping {
-	var pings []control.Ping
-	for _, k := range a.instances {
-		for _, p := range k.running() {
-			pings = append(pings, control.Ping{Component: p.name, Send: func(ctx context.Context) error {
-				_, _ = p.stacks(ctx)
-				return ctx.Err()
-			}})
-		}
-	}
-	return pings
 }

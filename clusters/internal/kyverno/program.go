@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"sync/atomic"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -37,24 +33,18 @@ var sharedFlags = []string{
 	"--clientRateLimitQPS=-1", "--eventsRateLimitQPS=-1", "--leaderElectionRetryPeriod=24h", "--resyncPeriod=24h",
 	// With no exporter there is no listener for metrics. Credential helpers would ask cloud providers.
 	"--disableMetrics=true", "--otelConfig=none", "--metricsHost=" + process.Loopback, "--registryCredentialHelpers=",
-	"--profile=true", "--profileAddress=" + process.Loopback, "--v=0", "--disableLogColor=true",
+	"--profile=true", "--profileAddress=" + process.Loopback, "--profilePort=" + control.Port,
+	"--kubeconfig=" + control.Kubeconfig, "--v=0", "--disableLogColor=true",
 }
 
-// program is one of Kyverno's controllers, running.
-type program struct {
-	name     string
-	process  *process.Process
-	watches  *watches
-	profiler *http.Client
-	dumpURL  string
-	// rested is the traffic at which it was last seen with nothing to do.
-	rested int64
-	// schemas is the latest index of OpenAPI schemas that it was sent.
-	schemas atomic.Pointer[schemaIndex]
+// idle has what Kyverno's goroutines add to those of any Go program.
+var idle = control.Goroutines{
+	Midway:   []string{"utils/controller.reconcile(", ").syncUpdateRequest(", ").syncPolicy("},
+	Standing: []string{"report/aggregate.NewController.func", "controllers/certmanager."},
 }
 
 // launch starts a controller, and returns once it leads and has nothing to do.
-func (k *instance) launch(ctx context.Context, name string, flags ...string) (p *program, err error) {
+func (k *instance) launch(ctx context.Context, name string, flags ...string) (p *control.Program, err error) {
 	c, account := k.cluster, deployments[name]
 	if !slices.Contains(k.fetched, name) {
 		// A build takes minutes, and is no part of a step's time.
@@ -62,29 +52,6 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 			return nil, err
 		}
 		k.fetched = append(k.fetched, name)
-	}
-	port, err := c.Run.Group.Port()
-	if err != nil {
-		return nil, err
-	}
-	p = &program{
-		name: c.Plan.Label(name), watches: &watches{journal: c.Journal, changed: c.Run.Changed, open: sets.New[*watch]()},
-		profiler: &http.Client{Transport: &http.Transport{DisableCompression: true}},
-		dumpURL:  fmt.Sprintf("http://%s:%d/debug/pprof/goroutine?debug=2", process.Loopback, port),
-	}
-	config, err := c.Gateway.Admit(gateway.Client{
-		Name: p.name,
-		Identity: func(*http.Request) (string, []string) {
-			return "system:serviceaccount:" + namespace + ":" + account, nil
-		},
-		Wrap: func(next http.Handler) http.Handler { return p.watches.follow(k.screen(p, next)) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	kubeconfig, err := c.Run.WriteKubeconfig(p.name, config)
-	if err != nil {
-		return nil, err
 	}
 	container, ok := k.release.containers[account]
 	if !ok {
@@ -94,19 +61,22 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 	for _, variable := range container.Env {
 		env = append(env, variable.Name+"="+variable.Value)
 	}
-	p.process, err = c.Run.Group.Start(process.Command{
-		Name: p.name, Program: k.install.Program(name), Read: worthKeeping(),
-		Args: slices.Concat(container.Args, sharedFlags, flags, []string{"--kubeconfig=" + kubeconfig, fmt.Sprintf("--profilePort=%d", port)}),
-		// Over HTTP/1 a flushed event is in the kernel, and no longer in a queue of the gateway's.
-		Env: append(env, "KYVERNO_NAMESPACE="+namespace, "KYVERNO_POD_NAME="+account, "TUF_ROOT="+c.Run.Group.Path("sigstore"), "DISABLE_HTTP2=true"),
+	return c.Launch(ctx, control.Description{
+		Command: process.Command{
+			Name: c.Plan.Label(name), Program: k.install.Program(name), Read: worthKeeping(),
+			Args: slices.Concat(container.Args, sharedFlags, flags),
+			// Over HTTP/1 a flushed event is in the kernel, and no longer in a queue of the gateway's.
+			Env: append(env, "KYVERNO_NAMESPACE="+namespace, "KYVERNO_POD_NAME="+account,
+				"TUF_ROOT="+c.Run.Group.Path("sigstore"), "DISABLE_HTTP2=true"),
+		},
+		Client: gateway.Client{
+			Identity: gateway.As("system:serviceaccount:" + namespace + ":" + account),
+			Wrap:     func(next http.Handler) http.Handler { return k.screen(name, next) },
+			// A background scan or a generate rule would find the private objects.
+			AllWatches: true, StopsWatches: true, NoPrivate: true,
+		},
+		Leads: true, Status: control.GoroutinesURL, Idle: idle,
 	})
-	if err != nil {
-		return nil, err
-	}
-	k.mu.Lock()
-	k.programs[name] = p
-	k.mu.Unlock()
-	return p, k.awaitStart(ctx, p)
 }
 
 // worthKeeping drops the list of flags that would push a refused one out of the log's tail.
@@ -116,42 +86,4 @@ func worthKeeping() func([]byte) bool {
 		usage = usage || bytes.HasPrefix(line, []byte("Usage of "))
 		return !usage
 	}
-}
-
-func (k *instance) awaitStart(ctx context.Context, p *program) error {
-	if err := control.Await(ctx, k.cluster.Run.Changed, func() *control.Wait {
-		if p.watches.leads.Load() {
-			return nil
-		}
-		return &control.Wait{Component: p.name, Reason: "has yet to start"}
-	}); err != nil {
-		return err
-	}
-	return k.rest(ctx, p)
-}
-
-func (k *instance) stop(name string) {
-	k.mu.Lock()
-	p := k.programs[name]
-	delete(k.programs, name)
-	k.mu.Unlock()
-	if p != nil {
-		p.process.Stop()
-		p.profiler.CloseIdleConnections()
-		k.cluster.Gateway.Dismiss(p.name)
-	}
-}
-
-// stacks stops the program for a moment, and returns the state and stack of every goroutine.
-func (p *program) stacks(ctx context.Context) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.dumpURL, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := p.profiler.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(response.Body)
 }

@@ -12,13 +12,13 @@ import (
 // scan returns once Kyverno has reported on every request, and on every object as it is now.
 func (k *instance) scan(ctx context.Context) (err error) {
 	j, policies := k.cluster.Journal, k.policies()
-	k.program(components.KyvernoProgram).doubt()
+	k.admission.Doubt()
 	activity := j.Activity().Any
 	if activity == k.scanned || len(policies) == 0 {
-		return k.rest(ctx, k.running()...)
+		return k.rest(ctx)
 	}
 	k.recording.Store(true)
-	if k.program(components.KyvernoReportsController) == nil {
+	if k.cluster.Program(components.KyvernoReportsController) == nil {
 		// Gathering EphemeralReports into PolicyReports takes up to 20 s of timers, and of two
 		// results from the same second keeps either. It is left to runs that a person will look at.
 		_, err := k.launch(ctx, components.KyvernoReportsController, fmt.Sprintf("--aggregateReports=%t", k.spec.Events), "--maxBackgroundReports="+unlimited)
@@ -32,7 +32,7 @@ func (k *instance) scan(ctx context.Context) (err error) {
 	if err := k.deleteReports(ctx, scanned); err != nil {
 		return err
 	}
-	if err := k.rest(ctx, k.running()...); err != nil {
+	if err := k.rest(ctx); err != nil {
 		return err
 	}
 	// A changed object is scanned 30 s later, but all are scanned at once when any policy is stored.
@@ -40,12 +40,12 @@ func (k *instance) scan(ctx context.Context) (err error) {
 		return err
 	}
 	k.scanned = activity
-	return k.rest(ctx, k.running()...)
+	return k.rest(ctx)
 }
 
 // deleteReports waits for the reports that are being written, and deletes those that match.
 func (k *instance) deleteReports(ctx context.Context, matches func(*journal.Entry) bool) error {
-	if err := k.rest(ctx, k.running()...); err != nil {
+	if err := k.rest(ctx); err != nil {
 		return err
 	}
 	var writes []journal.Write
@@ -62,7 +62,7 @@ func (k *instance) deleteReports(ctx context.Context, matches func(*journal.Entr
 // dropReports does for reports what a reset does for everything else.
 func (k *instance) dropReports(ctx context.Context) error {
 	if k.recording.Load() {
-		k.program(components.KyvernoProgram).doubt()
+		k.admission.Doubt()
 	}
 	return k.deleteReports(ctx, func(*journal.Entry) bool { return true })
 }

@@ -7,19 +7,18 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 
+	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
-// screen spares the API server what changes no verdict, and keeps Landfall's private objects out of
-// lists, where a background scan or a generate rule would find them.
-func (k *instance) screen(p *program, next http.Handler) http.Handler {
+// screen spares the API server what changes no verdict, and notes which schemas admission has been sent.
+func (k *instance) screen(program string, next http.Handler) http.Handler {
 	reviews := &reviews{journal: k.cluster.Journal, next: next}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := gateway.Parse(r)
@@ -28,40 +27,18 @@ func (k *instance) screen(p *program, next http.Handler) http.Handler {
 			report, _ := io.ReadAll(r.Body)
 			w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
 			_, _ = w.Write(report)
-			return
 		case r.Method == http.MethodPost && request.Resource.Group == authorizationv1.GroupName:
 			reviews.ServeHTTP(w, r)
-			return
-		case r.URL.Path == "/openapi/v3":
+		case r.URL.Path == "/openapi/v3" && program == components.KyvernoProgram:
 			index, answer := &schemaIndex{definitions: k.cluster.Journal.Edited(journal.Definitions)}, httptest.NewRecorder()
 			next.ServeHTTP(answer, r)
 			index.text = answer.Body.String()
 			replay(w, answer)
-			p.schemas.Store(index)
-			return
-		case r.Method == http.MethodGet && !request.Watch && request.Name == "" && request.Resource.Resource != "":
-			if selector := k.withoutPrivate(journal.ResourceOf(request.Resource)); selector != "" {
-				query := r.URL.Query()
-				query.Set("fieldSelector", strings.TrimPrefix(query.Get("fieldSelector")+selector, ","))
-				r.URL.RawQuery = query.Encode()
-			}
+			k.schemas.Store(index)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
-}
-
-// withoutPrivate returns the terms of a field selector, each after a comma.
-func (k *instance) withoutPrivate(resource journal.Resource) (terms string) {
-	for _, entry := range k.cluster.Journal.Entries(resource) {
-		if !strings.Contains(entry.Key, journal.Private) {
-			continue
-		}
-		if entry.Object().GetNamespace() == journal.Private {
-			return ",metadata.namespace!=" + journal.Private
-		}
-		terms += ",metadata.name!=" + entry.Object().GetName()
-	}
-	return terms
 }
 
 // reviews repeats the API server's answers about permissions for as long as no role or binding

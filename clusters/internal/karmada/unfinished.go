@@ -3,7 +3,6 @@ package karmada
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,12 +20,8 @@ import (
 // The checks in this file follow each object from its policy to the members. They decide only how
 // long to wait, never an outcome, and they cover what idle queues cannot show: a retry on a timer.
 
-func owes(component, format string, args ...any) *control.Wait {
-	return &control.Wait{Component: component, Reason: "has yet to " + fmt.Sprintf(format, args...)}
-}
-
-func controllerOwes(format string, args ...any) *control.Wait {
-	return owes(components.KarmadaControllerManager, format, args...)
+func controllerYetTo(format string, args ...any) *control.Wait {
+	return control.YetTo(components.KarmadaControllerManager, format, args...)
 }
 
 func named(ref clusters.Ref) string {
@@ -44,24 +39,21 @@ func firstOf[T any](items []T, check func(T) *control.Wait) *control.Wait {
 
 // Busy implements [control.Participant].
 func (k *addon) Busy(options clusters.SettleOptions) *control.Wait {
-	if !k.controller.running() {
+	if k.controller == nil {
 		return nil
-	}
-	if wait := cmp.Or(k.controller.opening(), k.scheduler.opening()); wait != nil {
-		return wait
 	}
 	c := k.store.chain()
 	return cmp.Or(
-		firstOf(c.policies, policyDebt),
-		firstOf(c.templates, func(t template) *control.Wait { return cmp.Or(k.claimDebt(c, t), k.namespaceDebt(c, t)) }),
-		firstOf(c.bindings, func(b *binding) *control.Wait { return k.bindingDebt(c, b) }),
-		firstOf(k.members, func(m *member) *control.Wait { return k.memberDebt(c, m, options.Statuses) }),
+		firstOf(c.policies, unreleased),
+		firstOf(c.templates, func(t template) *control.Wait { return cmp.Or(k.unclaimed(c, t), k.unsyncedNamespace(c, t)) }),
+		firstOf(c.bindings, func(b *binding) *control.Wait { return k.unfinishedBinding(c, b) }),
+		firstOf(k.members, func(m *member) *control.Wait { return k.unappliedWorks(c, m, options.Statuses) }),
 	)
 }
 
-func policyDebt(p *policy) *control.Wait {
-	if p.leaving() && hasOwnFinalizer(p) {
-		return controllerOwes("release what %s claimed", named(p.ref()))
+func unreleased(p *policy) *control.Wait {
+	if p.terminating() && hasOwnFinalizer(p) {
+		return controllerYetTo("release what %s claimed", named(p.ref()))
 	}
 	return nil
 }
@@ -70,57 +62,57 @@ func hasOwnFinalizer(o metav1.Object) bool {
 	return slices.ContainsFunc(o.GetFinalizers(), func(finalizer string) bool { return strings.HasPrefix(finalizer, "karmada.io/") })
 }
 
-// prompt is false for a policy that may wait for an object that never comes.
-func prompt(p *policy) bool {
+// unconditional is false for a policy that may wait for an object that never comes.
+func unconditional(p *policy) bool {
 	return len(p.Spec.DependentOverrides) == 0 && p.Spec.SchedulePriority == nil
 }
 
-func (k *addon) claimDebt(c *chain, t template) *control.Wait {
-	if t.skipped() || t.GetDeletionTimestamp() != nil || !k.controller.watches(t.resource) {
+func (k *addon) unclaimed(c *chain, t template) *control.Wait {
+	if t.skipped() || t.GetDeletionTimestamp() != nil || !k.watches(t.resource) {
 		return nil
 	}
 	if claimant(t) == (clusters.Ref{}) {
 		selecting := slices.DeleteFunc(slices.Clone(c.policies), func(p *policy) bool { return !p.selects(t) })
-		if len(selecting) > 0 && !slices.ContainsFunc(selecting, func(p *policy) bool { return !prompt(p) }) {
-			return controllerOwes("claim %s", named(t.ref))
+		if len(selecting) > 0 && !slices.ContainsFunc(selecting, func(p *policy) bool { return !unconditional(p) }) {
+			return controllerYetTo("claim %s", named(t.ref))
 		}
 		return nil
 	}
-	if p := c.claimOf(t); p != nil && prompt(p) && !p.lazy() {
+	if p := c.claimOf(t); p != nil && unconditional(p) && !p.lazy() {
 		if b := c.bindingOf[t.ref]; b == nil || b.Spec.Resource.UID != t.GetUID() || claimant(b) != p.ref() {
-			return controllerOwes("bind %s for %s", named(t.ref), named(p.ref()))
+			return controllerYetTo("bind %s for %s", named(t.ref), named(p.ref()))
 		}
 	}
 	return nil
 }
 
-// namespaceDebt covers the one kind that goes to every member with no policy.
-func (k *addon) namespaceDebt(c *chain, t template) *control.Wait {
+// unsyncedNamespace covers the one kind that goes to every member with no policy.
+func (k *addon) unsyncedNamespace(c *chain, t template) *control.Wait {
 	if t.resource != journal.Namespaces || t.ref.Name == metav1.NamespaceDefault || reserved(t.ref.Name) || t.GetDeletionTimestamp() != nil ||
 		strings.EqualFold(t.GetLabels()["namespace.karmada.io/skip-auto-propagation"], "true") || k.failures.of(namespaceController, t.ref.Name) != "" {
 		return nil
 	}
 	return firstOf(k.members, func(m *member) *control.Wait {
 		if !m.removed() && c.worksOf[t.ref][m.Name()] == nil {
-			return controllerOwes("send %s to %s", named(t.ref), m.Name())
+			return controllerYetTo("send %s to %s", named(t.ref), m.Name())
 		}
 		return nil
 	})
 }
 
-func (k *addon) bindingDebt(c *chain, b *binding) *control.Wait {
+func (k *addon) unfinishedBinding(c *chain, b *binding) *control.Wait {
 	subject := named(b.Spec.Resource.Ref)
 	switch {
-	case b.leaving() && hasOwnFinalizer(b):
-		return controllerOwes("withdraw %s", subject)
-	case b.leaving():
+	case b.terminating() && hasOwnFinalizer(b):
+		return controllerYetTo("withdraw %s", subject)
+	case b.terminating():
 		return nil
 	case b.forScheduler() && b.refusal() == nil && b.Status.SchedulerObservedGeneration != b.Generation:
-		return owes(components.KarmadaScheduler, "schedule %s", subject)
+		return control.YetTo(components.KarmadaScheduler, "schedule %s", subject)
 	case k.failures.ofBinding(b) != "":
 		return nil
 	}
-	return cmp.Or(c.workDebt(b), c.dependencyDebt(b))
+	return cmp.Or(c.unsentWorks(b), c.unsentDependencies(b))
 }
 
 // forScheduler is false for a binding that the scheduler passes over.
@@ -129,8 +121,8 @@ func (b *binding) forScheduler() bool {
 		cmp.Or(b.Spec.SchedulerName, "default-scheduler") == "default-scheduler"
 }
 
-// workDebt compares a binding with its Works.
-func (c *chain) workDebt(b *binding) *control.Wait {
+// unsentWorks compares a binding with its Works.
+func (c *chain) unsentWorks(b *binding) *control.Wait {
 	ref, wanted := b.Spec.Resource.Ref, b.wanted()
 	t, exists := c.templateOf[ref]
 	if !exists || t.resource == journal.Namespaces {
@@ -147,23 +139,23 @@ func (c *chain) workDebt(b *binding) *control.Wait {
 		}
 	}
 	for member, w := range works {
-		if _, ok := wanted[member]; !ok && !w.leaving() && madeFor(w, b) {
-			return controllerOwes("withdraw %s from %s", named(ref), member)
+		if _, ok := wanted[member]; !ok && !w.terminating() && madeFor(w, b) {
+			return controllerYetTo("withdraw %s from %s", named(ref), member)
 		}
 	}
 	p := c.claimOf(t)
-	follows := p != nil && prompt(p) && !p.lazy() && t.GetGeneration() > 0
+	follows := p != nil && unconditional(p) && !p.lazy() && t.GetGeneration() > 0
 	for member, replicas := range wanted {
 		w := works[member]
-		if w == nil || !w.leaving() && (follows && !w.carries(t.GetGeneration()) || t.resource == journal.Deployments && !w.asks(replicas)) {
-			return controllerOwes("send %s to %s", named(ref), member)
+		if w == nil || !w.terminating() && (follows && !w.carries(t.GetGeneration()) || t.resource == journal.Deployments && !w.asks(replicas)) {
+			return controllerYetTo("send %s to %s", named(ref), member)
 		}
 	}
 	return nil
 }
 
 func (w *work) carries(generation int64) bool {
-	return w.Spec.Workload.Manifests[0].Annotations[generationNote] == strconv.FormatInt(generation, 10)
+	return w.Spec.Workload.Manifests[0].Annotations[generationAnnotation] == strconv.FormatInt(generation, 10)
 }
 
 // asks is true too if an override may have changed the count.
@@ -178,8 +170,8 @@ func madeFor(w *work, b *binding) bool {
 	return w.Labels[id] == b.Labels[id]
 }
 
-// dependencyDebt compares a workload's binding with those of the objects that it is known to need.
-func (c *chain) dependencyDebt(b *binding) *control.Wait {
+// unsentDependencies compares a workload's binding with those of the objects that it is known to need.
+func (c *chain) unsentDependencies(b *binding) *control.Wait {
 	if !b.Spec.PropagateDeps || !meta.IsStatusConditionTrue(b.Status.Conditions, "Scheduled") {
 		return nil
 	}
@@ -194,7 +186,7 @@ func (c *chain) dependencyDebt(b *binding) *control.Wait {
 			return nil
 		}
 		if attached := c.bindingOf[ref]; attached == nil || !slices.ContainsFunc(attached.Spec.RequiredBy, follows) {
-			return controllerOwes("send %s after %s", named(ref), named(b.Spec.Resource.Ref))
+			return controllerYetTo("send %s after %s", named(ref), named(b.Spec.Resource.Ref))
 		}
 		return nil
 	})
@@ -204,8 +196,8 @@ func sameMembers(a, b clusters.Split) bool {
 	return maps.EqualFunc(a, b, func(int, int) bool { return true })
 }
 
-// memberDebt compares a member's Works with what it holds.
-func (k *addon) memberDebt(c *chain, m *member, statuses bool) *control.Wait {
+// unappliedWorks compares a member's Works with what it holds.
+func (k *addon) unappliedWorks(c *chain, m *member, statuses bool) *control.Wait {
 	cluster := k.store.cluster(m.Name())
 	if !cluster.ready() || m.link.isCut() {
 		return nil
@@ -217,14 +209,14 @@ func (k *addon) memberDebt(c *chain, m *member, statuses bool) *control.Wait {
 		return firstOf(w.Spec.Workload.Manifests, func(manifest manifest) *control.Wait {
 			subject := named(manifest.ref())
 			switch {
-			case w.leaving() && hasOwnFinalizer(w) && k.failures.of(executionController, w.key()) == "":
-				return controllerOwes("remove %s from %s", subject, m.Name())
-			case w.leaving(), w.Spec.SuspendDispatching, failed(w.Status.Conditions, "Applied") != nil:
+			case w.terminating() && hasOwnFinalizer(w) && k.failures.of(executionController, w.key()) == "":
+				return controllerYetTo("remove %s from %s", subject, m.Name())
+			case w.terminating(), w.Spec.SuspendDispatching, failed(w.Status.Conditions, "Applied") != nil:
 				return nil
 			case !w.applied() || !m.holds(cluster, manifest.object):
-				return controllerOwes("apply %s in %s", subject, m.Name())
+				return controllerYetTo("apply %s in %s", subject, m.Name())
 			case statuses && len(w.Status.ManifestStatuses) == 0:
-				return controllerOwes("collect the status of %s from %s", subject, m.Name())
+				return controllerYetTo("collect the status of %s from %s", subject, m.Name())
 			}
 			return nil
 		})
@@ -238,5 +230,5 @@ func (m *member) holds(cluster *registration, manifest object) bool {
 		return true
 	}
 	held, exists := journal.Get[metav1.Object](m.Journal, resource, manifest.Namespace, manifest.Name)
-	return exists && (held.GetName() == "" || held.GetAnnotations()[generationNote] == manifest.Annotations[generationNote])
+	return exists && (held.GetName() == "" || held.GetAnnotations()[generationAnnotation] == manifest.Annotations[generationAnnotation])
 }
