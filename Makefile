@@ -4,8 +4,10 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # Landfall loads no Go plugins, and leaving their support out halves the binary and its link time.
 TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# Their tests start clusters or a browser.
+SLOW_PACKAGES = cmd/landfall|harness|e2e|matchers|specs|suites|trust|apiserver|reports
 
-.PHONY: build run components test lint test-kind parity bench soak dist clean
+.PHONY: build run components test race lint test-kind parity bench soak dist clean
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
@@ -19,6 +21,13 @@ components: build
 
 test: components
 	go test -tags $(TAGS) -ldflags '-s -w' -timeout 30m ./...
+
+# The tests that start no cluster, and then one scenario of each suite.
+race: components
+	go test -race -tags $(TAGS) $$(go list ./... | grep -Ev '/($(SLOW_PACKAGES))$$')
+	go build -race -tags $(TAGS) -o bin/landfall-race ./cmd/landfall
+	GORACE=halt_on_error=1 bin/landfall-race test suites \
+		--run 'required-anti-affinity-leaves-the-sixth-waiting|policy-selects-by-name|admitted-deployment-gets-no-pods'
 
 lint:
 	$(GOLANGCI_LINT) run --timeout 30m ./...

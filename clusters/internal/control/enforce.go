@@ -77,8 +77,8 @@ func (c *Cluster) Enforce(ctx context.Context) error {
 		}
 		barrier.proven = edited
 	}
-	if c.Plan.Govern != nil {
-		return c.Plan.Govern(ctx)
+	if c.Plan.BeforeRequest != nil {
+		return c.Plan.BeforeRequest(ctx)
 	}
 	if c.scheduler == nil {
 		return nil

@@ -36,6 +36,8 @@ func (q Queues) Read(metrics []byte) (int64, string) {
 	return added, ""
 }
 
+// sample reads one line. Prometheus' own parser builds every family on the page, which for the controller
+// manager takes 2.8 ms to this one's 0.04 ms, and a step reads each cluster's page at least once.
 func (q Queues) sample(line []byte, metric string) (queue string, count int64, ok bool) {
 	if !bytes.HasPrefix(line, []byte(metric)) {
 		return "", 0, false

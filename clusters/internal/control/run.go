@@ -103,8 +103,8 @@ type Plan struct {
 	// Manifests are what is the same for every run, such as an add-on's CRDs. A provider may restore
 	// them from a cache.
 	Manifests [][]byte
-	// Govern, if set, ends each Enforce: an add-on finishes with one request before the next is sent.
-	Govern func(ctx context.Context) error
+	// BeforeRequest, if set, ends each Enforce: an add-on finishes with one request before the next is sent.
+	BeforeRequest func(ctx context.Context) error
 	// Federation, if set, fills in that part of the cluster's state.
 	Federation func() *clusters.Federation
 }

@@ -78,7 +78,7 @@ func (k *addon) Plan(run *control.Run, plans []control.Plan) error {
 	plan.APIServerArgs = append(plan.APIServerArgs, "--proxy-client-cert-file="+cert, "--proxy-client-key-file="+key,
 		// As in an installation: no controller here makes service accounts, or releases claims and volumes.
 		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
-	plan.Govern, plan.Federation = k.govern, k.federation
+	plan.BeforeRequest, plan.Federation = k.beforeRequest, k.federation
 	for _, name := range []string{systemNamespace, clusterNamespace} {
 		plan.Manifests = append(plan.Manifests, fmt.Appendf(nil, "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name))
 	}

@@ -137,9 +137,9 @@ func (k *addon) awaitController(ctx context.Context) error {
 	return k.controller.AwaitSleep(ctx)
 }
 
-// govern comes before each request to the control plane. It lets the one before run its whole course, to
+// beforeRequest comes before each request to the control plane. It lets the one before run its whole course, to
 // the Pods and back to the members' statuses, so that no outcome depends on which was faster.
-func (k *addon) govern(ctx context.Context) error {
+func (k *addon) beforeRequest(ctx context.Context) error {
 	if !k.serving.Load() {
 		return nil
 	}
