@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
 
@@ -26,9 +25,11 @@ type Spec struct {
 	Topology Topology
 	// Added has, by cluster, the nodes that steps will add, for a provider that must plan for them.
 	Added map[string][]NodeGroup
-	// Scores asks for the scheduler's evidence whatever the size of the cluster. It comes free on
-	// a small one, and costs time in proportion to Pods times nodes.
+	// Scores asks for the scheduler's evidence whatever the size of the cluster. It costs time in
+	// proportion to Pods times nodes, so a large cluster otherwise goes without.
 	Scores bool
+	// Eligible says that a verdict may depend on the nodes that passed the filters for each Pod.
+	Eligible bool
 	// Reports runs Kyverno's reports controller.
 	Reports bool
 	// Background runs Kyverno's background controller, which generates and mutates existing objects.
@@ -45,6 +46,9 @@ type Fleet interface {
 	Versions() Versions
 	// Settle waits until no component has anything left to do, and returns each cluster's state.
 	Settle(ctx context.Context, options SettleOptions) ([]State, error)
+	// Steer has Settle ask the chooser about all that is left to chance, until the next reset. Pods
+	// are then placed and removed only during Settle. With nil, the programs go their own way again.
+	Steer(ctx context.Context, chooser Chooser) error
 	// SetReachable cuts Karmada off from a member, or restores the link.
 	SetReachable(ctx context.Context, member string, reachable bool) error
 	// Fits reports whether Reset can turn this fleet into one that matches the spec.
@@ -75,9 +79,8 @@ type Cluster interface {
 	Kubeconfig() string
 	// Enforce returns once every policy and definition stored so far governs the next request.
 	Enforce(ctx context.Context) error
-	// AwaitPods returns once the Pods of a workload, or a Pod itself, have had their turn with
-	// the scheduler, so that what is applied next does not race them. It proves no idleness.
-	AwaitPods(ctx context.Context, workload types.UID) error
+	// EvictionOrder puts Pods that share a disruption budget in the order that the chooser picks.
+	EvictionOrder(pods []*corev1.Pod) []*corev1.Pod
 	AddNodes(ctx context.Context, nodes []Node) error
 	// RemoveNodes takes nodes away, and their Pods with them.
 	RemoveNodes(ctx context.Context, names []string) error
@@ -97,6 +100,8 @@ type Cluster interface {
 type SettleOptions struct {
 	// Statuses also waits for statuses that controllers write late, such as a Job's.
 	Statuses bool
+	// Turns asks only that every Pod has had its turn, and returns no state.
+	Turns bool
 	// Requests also waits for the reports that Kyverno writes after it has answered a request.
 	Requests bool
 	// Reports also waits for Kyverno's PolicyReports.

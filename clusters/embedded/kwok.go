@@ -104,7 +104,7 @@ func (k *kwok) dropStale(next http.Handler) http.Handler {
 		if !ok && k.cluster.Journal.Sync(r.Context()) == nil {
 			pod, ok = due()
 		}
-		if !ok || r.Method != http.MethodDelete && k.admission.decide(pod) != "" {
+		if !ok || k.cluster.Turns.Withholds(r.Context(), pod.Namespace, pod.Name) || r.Method != http.MethodDelete && k.admission.decide(pod) != "" {
 			gateway.Succeed(w)
 			return
 		}

@@ -16,11 +16,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/converge"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/clusters/internal/scheduler"
+	"github.com/landfall/landfall/clusters/internal/turns"
 )
 
 // Kubelets is the provider's part of a cluster.
@@ -42,6 +42,8 @@ type Cluster struct {
 	Gateway *gateway.Gateway
 	// Client has an administrator's rights.
 	Client kubernetes.Interface
+	// Turns is nil for Karmada's control plane, which has no Pods.
+	Turns *turns.Turns
 	// Kubelets is set by the provider, unless the cluster is Karmada's control plane.
 	Kubelets Kubelets
 
@@ -82,6 +84,9 @@ func (c *Cluster) attach() (err error) {
 		return err
 	}
 	c.Gateway.KeepEvents.Store(c.Plan.Events)
+	if !c.Plan.Karmada {
+		c.prepareTurns()
+	}
 	if c.controllers, err = startControllers(c); err != nil {
 		return err
 	}
@@ -89,29 +94,14 @@ func (c *Cluster) attach() (err error) {
 	c.checker = converge.Checker{
 		Journal: c.Journal, StoresOnly: c.Plan.Karmada, Refused: c.controllers.refused,
 		Deciding:    func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
+		Held:        func(pod *corev1.Pod) bool { return c.Turns.Holds(pod) },
 		CannotStart: func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
 	}
 	if c.Plan.Karmada {
 		return nil
 	}
 	c.volumes = startProvisioner(c)
-	return c.startScheduler()
-}
-
-func (c *Cluster) schedulerSettings() scheduler.Settings {
-	return scheduler.Settings{Config: c.Plan.Kubernetes.SchedulerConfig, Scores: c.Plan.Scores}
-}
-
-func (c *Cluster) startScheduler() error {
-	home := scheduler.Home{Group: c.Run.Group, Gateway: c.Gateway, Journal: c.Journal, Changed: c.Run.Changed}
-	command := c.Run.Command(c.Plan, components.KubeScheduler)
-	c.scheduler = scheduler.New(home, command.Name, c.schedulerSettings())
-	command.Read = c.scheduler.Read
-	if len(c.scheduler.Settings.Config) > 0 {
-		command.Settings = append(command.Settings, "command failed")
-	}
-	_, err := c.Start(Description{Command: command, Client: c.scheduler.Client(), Configure: c.scheduler.Configure})
-	return err
+	return c.startScheduler(c.schedulerSettings())
 }
 
 // Close releases what the cluster holds in this process. Its programs end with the run's group.

@@ -82,7 +82,12 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 		Command: command,
 		Client: gateway.Client{
 			Identity: controllerIdentity,
-			Wrap:     func(next http.Handler) http.Handler { return k.noteRefusals(k.holdStatuses(next)) },
+			Wrap: func(next http.Handler) http.Handler {
+				if c.Turns != nil {
+					next = c.Turns.Intercept(next)
+				}
+				return k.noteRefusals(k.holdStatuses(next))
+			},
 		},
 		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds",
 		Idle:   Queues{},

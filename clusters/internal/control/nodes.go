@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/landfall/landfall/clusters"
-	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
@@ -58,6 +57,7 @@ func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 	if c.Plan.Karmada {
 		return nil
 	}
+	c.Turns.Eligible = plan.Eligible
 	wanted := make(map[string]clusters.Node, len(plan.Nodes))
 	for _, node := range plan.Nodes {
 		wanted[node.Name] = node
@@ -75,8 +75,7 @@ func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 		}
 	}
 	if !c.scheduler.Settings.Equal(c.schedulerSettings()) {
-		c.Program(components.KubeScheduler).Stop()
-		if err := c.startScheduler(); err != nil {
+		if err := c.startScheduler(c.schedulerSettings()); err != nil {
 			return err
 		}
 	}
@@ -119,6 +118,7 @@ func (c *Cluster) SetBaseline() {
 	c.controllers.forget()
 	if c.scheduler != nil {
 		c.scheduler.Forget()
+		c.Turns.Forget()
 	}
 	c.nodes = make(map[string]plannedNode, len(c.Plan.Nodes))
 	for _, node := range c.Plan.Nodes {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/converge"
@@ -22,6 +20,9 @@ func (c *Cluster) Busy(options clusters.SettleOptions) *Wait {
 		if wait := c.volumes.busy(); wait != nil {
 			return wait
 		}
+	}
+	if c.Turns != nil && c.Turns.Waiting() {
+		return c.waitFor(c.checker.Pods())
 	}
 	return c.waitFor(c.checker.Cluster(options.Statuses))
 }
@@ -52,7 +53,10 @@ func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, 
 	if requeued, err := c.controllers.refresh(ctx); requeued || err != nil || c.scheduler == nil {
 		return requeued, err
 	}
-	return c.scheduler.Refresh(ctx)
+	if err := c.scheduler.AwaitNodes(ctx); err != nil {
+		return false, err
+	}
+	return c.Turns.Refresh(ctx)
 }
 
 // Pings has, for each program and lower layers first, a request that it answers unless stalled.
@@ -72,16 +76,6 @@ func (c *Cluster) Pings() []Ping {
 		pings = append(pings, Ping{c.scheduler.Name, c.scheduler.Ping})
 	}
 	return pings
-}
-
-// AwaitPods implements [clusters.Cluster].
-func (c *Cluster) AwaitPods(ctx context.Context, workload types.UID) error {
-	ctx, cancel := c.Run.Group.Bind(ctx)
-	defer cancel()
-	if err := c.Journal.Sync(ctx); err != nil {
-		return err
-	}
-	return Await(ctx, c.Run.Changed, func() *Wait { return c.waitFor(c.checker.Tree(workload)) })
 }
 
 // TimeoutError says what was still being waited for when time ran out.

@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
@@ -27,7 +28,9 @@ func startProvisioner(c *Cluster) *provisioner {
 	p := &provisioner{cluster: c}
 	go func() {
 		ctx, handled := c.Run.Group.Alive(), int64(0)
-		edited := func() int64 { return c.Journal.Edited(journal.Claims, journal.Volumes, journal.StorageClasses) }
+		edited := func() int64 {
+			return c.Journal.Edited(journal.Claims, journal.Volumes, journal.StorageClasses) + int64(c.Turns.Zoned())
+		}
 		for c.Run.Changed.Until(ctx, func() bool { return edited() != handled }) == nil {
 			handled = edited()
 			p.work(ctx)
@@ -86,6 +89,11 @@ func (p *provisioner) wanted() (volumes []*corev1.PersistentVolume) {
 			continue
 		}
 		node, _ := journal.Get[*corev1.Node](j, journal.Nodes, "", claim.Annotations[volume.AnnSelectedNode])
+		if zones := zonesOf(class, j); node == nil && len(zones) > 0 {
+			if node = p.cluster.Turns.Zone(claim, zones); node == nil {
+				continue
+			}
+		}
 		volumes = append(volumes, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: driver}},
 			Spec: corev1.PersistentVolumeSpec{
@@ -107,7 +115,7 @@ func (p *provisioner) wanted() (volumes []*corev1.PersistentVolume) {
 }
 
 // reach ties a volume to its first consumer's zone, and to the other keys that the class names.
-// With no consumer a driver would pick a zone by luck, so the volume may be in any allowed one.
+// Where no node is in a zone that the class allows, the volume may be in any of those.
 func reach(class *storagev1.StorageClass, consumer *corev1.Node) *corev1.VolumeNodeAffinity {
 	in := func(key string, values ...string) corev1.NodeSelectorRequirement {
 		return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
@@ -135,4 +143,25 @@ func reach(class *storagev1.StorageClass, consumer *corev1.Node) *corev1.VolumeN
 		return nil
 	}
 	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}}
+}
+
+// zonesOf has the nodes of each zone in which a class can make a volume, in order.
+func zonesOf(class *storagev1.StorageClass, j *journal.Journal) (zones [][]*corev1.Node) {
+	allowed, places := reach(class, nil), map[string]int{}
+	for _, node := range sorted(journal.List[*corev1.Node](j, journal.Nodes)) {
+		zone := reach(class, node)
+		if zone == nil {
+			continue
+		}
+		if allowed != nil {
+			if matches, _ := corev1helpers.MatchNodeSelectorTerms(node, allowed.Required); !matches {
+				continue
+			}
+		}
+		if _, known := places[zone.String()]; !known {
+			places[zone.String()], zones = len(zones), append(zones, nil)
+		}
+		zones[places[zone.String()]] = append(zones[places[zone.String()]], node)
+	}
+	return zones
 }

@@ -41,6 +41,8 @@ type Checker struct {
 	Refused func(types.UID) bool
 	// Deciding reports whether the scheduler has yet to finish with the Pod.
 	Deciding func(*corev1.Pod) bool
+	// Held reports whether the Pod's start or stop waits for its turn.
+	Held func(*corev1.Pod) bool
 	// CannotStart reports whether the Pod's kubelet cannot start it.
 	CannotStart func(*corev1.Pod) bool
 	// StoresOnly is set where workloads are only stored, as on a Karmada control plane.
@@ -73,29 +75,19 @@ func (c *Checker) Cluster(statuses bool) *Work {
 	return first(c.Admission, c.deletions)
 }
 
-// Tree returns unfinished work of one workload or Pod and all below it, or nil.
-func (c *Checker) Tree(uid types.UID) *Work {
-	entry := c.Journal.ByUID(uid)
-	if entry == nil || c.StoresOnly {
-		return nil
-	}
-	if pod, ok := entry.Object().(*corev1.Pod); ok {
-		return c.pod(pod)
-	}
-	if work := c.workload(entry.Object(), false); work != nil {
-		return work
-	}
-	for _, child := range journal.Children[object](c.Journal, uid) {
-		if work := c.Tree(child.GetUID()); work != nil {
+func first(checks ...func() *Work) *Work {
+	for _, check := range checks {
+		if work := check(); work != nil {
 			return work
 		}
 	}
 	return nil
 }
 
-func first(checks ...func() *Work) *Work {
-	for _, check := range checks {
-		if work := check(); work != nil {
+// Pods returns unfinished work of the scheduler or a kubelet, or nil.
+func (c *Checker) Pods() *Work {
+	for _, pod := range journal.List[*corev1.Pod](c.Journal, journal.Pods) {
+		if work := c.pod(pod); work != nil {
 			return work
 		}
 	}

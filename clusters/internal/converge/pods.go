@@ -22,6 +22,9 @@ func (c *Checker) pod(pod *corev1.Pod) *Work {
 	if c.Deciding(pod) {
 		return workFor(Scheduler, "decide on %s/pod/%s", pod.Namespace, pod.Name)
 	}
+	if c.Held(pod) {
+		return nil
+	}
 	if pod.DeletionTimestamp != nil && slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) {
 		return workFor(Controllers, "release %s/pod/%s", pod.Namespace, pod.Name)
 	}

@@ -16,9 +16,6 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// freeScores is the number of nodes up to which the scheduler's evidence is always gathered.
-const freeScores = 32
-
 // Host is the provider's part of a fleet.
 type Host interface {
 	// Boot starts one cluster, and returns once its API server serves and its gateway is open.
@@ -33,6 +30,8 @@ type Fleet struct {
 	clusters []*control.Cluster
 	journals []*journal.Journal
 	addons   []control.Addon
+	// chooser is nil while the first option is taken every time.
+	chooser clusters.Chooser
 }
 
 // Start boots every cluster side by side, then the add-ons, and settles them.
@@ -103,7 +102,7 @@ func plansOf(spec clusters.Spec) ([]control.Plan, error) {
 		plans = append(plans, control.Plan{
 			Name: name, Kubernetes: spec.Topology.Kubernetes, Nodes: nodes, Events: spec.Events,
 			Karmada: name == clusters.ControlPlane && len(spec.Topology.Members) > 0,
-			Scores:  spec.Scores || len(nodes) <= freeScores,
+			Scores:  spec.Scores, Eligible: spec.Eligible,
 		})
 	}
 	return plans, nil

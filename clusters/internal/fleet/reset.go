@@ -16,7 +16,7 @@ func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
 	if err != nil {
 		return err
 	}
-	f.spec = spec
+	f.spec, f.chooser = spec, nil
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Unwind(ctx) }); err != nil {
 		return err
 	}

@@ -87,9 +87,11 @@ func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions) ([]
 	if wait := busy(); requeued || wait != nil {
 		return nil, nil, nil
 	}
-	states := make([]clusters.State, len(f.clusters))
+	next, states := f.nextTurn(), make([]clusters.State, len(f.clusters))
 	for i, cluster := range f.clusters {
-		states[i] = cluster.State()
+		if next == nil && !options.Turns {
+			states[i] = cluster.State()
+		}
 	}
 	after, wait, err := counters(ctx, participants)
 	if wait != nil || err != nil {
@@ -97,6 +99,9 @@ func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions) ([]
 	}
 	if err := f.sync(ctx); err != nil || f.activity() != activity || !slices.Equal(before, after) {
 		return nil, nil, err
+	}
+	if next != nil {
+		return nil, nil, next.Take(ctx)
 	}
 	return states, nil, nil
 }

@@ -44,6 +44,7 @@ type Process struct {
 	name    string
 	pid     int
 	log     tail
+	sink    *os.File
 	stopped atomic.Bool
 	exited  chan struct{}
 }
@@ -69,23 +70,31 @@ func (g *Group) Start(command Command) (*Process, error) {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watchdog.Process.Pid}
 	err = cmd.Start()
-	_ = sink.Close()
 	if err != nil {
-		_ = output.Close()
+		_, _ = sink.Close(), output.Close()
 		return nil, &clusters.ComponentError{Component: command.Name, Problem: fmt.Sprintf("cannot start: %v", err)}
 	}
-	p := &Process{name: command.Name, pid: cmd.Process.Pid, exited: make(chan struct{})}
+	p := &Process{name: command.Name, pid: cmd.Process.Pid, sink: sink, exited: make(chan struct{})}
 	g.processes = append(slices.DeleteFunc(g.processes, (*Process).gone), p)
 	go func() {
 		defer close(p.exited)
-		p.log.follow(output, command.Read)
-		_ = output.Close()
+		var reading sync.WaitGroup
+		reading.Go(func() { p.log.follow(output, command.Read) })
 		_ = cmd.Wait()
+		_ = sink.Close()
+		reading.Wait()
+		_ = output.Close()
 		if !p.stopped.Load() {
 			g.fail(p.obituary(cmd.ProcessState, command.Settings))
 		}
 	}()
 	return p, nil
+}
+
+// Echo adds a line to the output, after all that the program has written so far.
+func (p *Process) Echo(line string) error {
+	_, err := p.sink.WriteString("\n" + line + "\n")
+	return err
 }
 
 // Stop kills the process and waits for it, without failing its group.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -35,7 +36,7 @@ const (
 	interPod = "interPod"
 	// unfiltered is the profile that lets every node through.
 	unfiltered = "landfall-probe"
-	// Only Pods that ask for one of these, in an amount of zero, go to a filtering extender.
+	// A probe asks for one of these, in an amount of zero, to reach the extender that it needs.
 	wantNames corev1.ResourceName = "landfall.test/names"
 	wantNodes corev1.ResourceName = "landfall.test/nodes"
 )
@@ -97,6 +98,8 @@ func (p profile) only(name string, plugins []string) profile {
 type extender struct {
 	URLPrefix        string      `json:"urlPrefix"`
 	FilterVerb       string      `json:"filterVerb,omitempty"`
+	PrioritizeVerb   string      `json:"prioritizeVerb,omitempty"`
+	Weight           int         `json:"weight,omitempty"`
 	PreemptVerb      string      `json:"preemptVerb,omitempty"`
 	NodeCacheCapable bool        `json:"nodeCacheCapable"`
 	EnableHTTPS      bool        `json:"enableHTTPS"`
@@ -111,50 +114,64 @@ type extenderTLS struct {
 	KeyData  []byte `json:"keyData"`
 }
 
-// extenders observe and never change a real Pod's outcome. Having one also turns off the
-// scheduler's batching, which would place Pods without scoring them.
-func extenders(client *rest.Config) []extender {
+// extenders listen and break ties. Having one also turns off the scheduler's batching, which would
+// place Pods without scoring them.
+func extenders(client *rest.Config, scaled bool) []extender {
 	base := extender{
 		URLPrefix: client.Host + extenderPath, EnableHTTPS: true, HTTPTimeout: "10m", NodeCacheCapable: true,
 		TLSConfig: extenderTLS{CAData: client.CAData, CertData: client.CertData, KeyData: client.KeyData},
 	}
-	names, nodes, preempt := base, base, base
-	names.FilterVerb, names.ManagedResources = filterVerb, []plugin{{string(wantNames)}}
+	nodes, names, ties := base, base, base
 	nodes.FilterVerb, nodes.ManagedResources, nodes.NodeCacheCapable = filterVerb, []plugin{{string(wantNodes)}}, false
-	preempt.PreemptVerb = preemptVerb
-	return []extender{names, nodes, preempt}
+	names.FilterVerb = filterVerb
+	if scaled {
+		names.ManagedResources = []plugin{{string(wantNames)}}
+	}
+	ties.PrioritizeVerb, ties.Weight, ties.PreemptVerb = prioritizeVerb, 1, preemptVerb
+	return []extender{nodes, names, ties}
 }
 
-// configure adds Landfall's connection and probes to the user's configuration, and returns it
-// with the user's scheduler names.
-func configure(settings Settings, kubeconfig string, client *rest.Config) (config []byte, names []string, err error) {
+// allCandidates has preemption look at every node, and not at a sample from a random start.
+var allCandidates = json.RawMessage(`{"name":"DefaultPreemption","args":{"minCandidateNodesPercentage":100}}`)
+
+// configure adds Landfall's connection, probes and extenders to the user's configuration.
+func (s *Scheduler) configure(kubeconfig string, client *rest.Config) ([]byte, error) {
 	root := object{}
 	var parts struct {
 		Profiles  []object          `json:"profiles"`
 		Extenders []json.RawMessage `json:"extenders"`
 	}
 	var typed struct {
-		Profiles []profile `json:"profiles"`
+		PercentageOfNodesToScore int
+		Profiles                 []profile
+		Extenders                []struct{ PrioritizeVerb string }
 	}
-	if len(settings.Config) > 0 {
-		err = cmp.Or(json.Unmarshal(settings.Config, &root), json.Unmarshal(settings.Config, &parts), json.Unmarshal(settings.Config, &typed))
-		if err != nil {
-			return nil, nil, &clusters.SpecError{Message: fmt.Sprintf("schedulerConfig is not a KubeSchedulerConfiguration: %v", err)}
+	if config := s.Settings.Config; len(config) > 0 {
+		if err := cmp.Or(json.Unmarshal(config, &root), json.Unmarshal(config, &parts), json.Unmarshal(config, &typed)); err != nil {
+			return nil, &clusters.SpecError{Message: fmt.Sprintf("schedulerConfig is not a KubeSchedulerConfiguration: %v", err)}
 		}
 	}
 	if len(typed.Profiles) == 0 {
 		parts.Profiles, typed.Profiles = []object{{}}, []profile{{}}
 	}
+	s.Profiles, s.percentages = nil, map[string]int{}
+	s.extended = slices.ContainsFunc(typed.Extenders, func(e struct{ PrioritizeVerb string }) bool { return e.PrioritizeVerb != "" })
 	var profiles []json.RawMessage
 	for i, user := range typed.Profiles {
 		name := cmp.Or(user.SchedulerName, corev1.DefaultSchedulerName)
-		names = append(names, name)
+		s.Profiles = append(s.Profiles, name)
+		s.percentages[name] = cmp.Or(user.PercentageOfNodesToScore, typed.PercentageOfNodesToScore)
 		written := object{}
 		maps.Copy(written, parts.Profiles[i])
 		written["schedulerName"] = encode(name)
-		if settings.Scores {
-			// A sample of the nodes would hide eligible ones, and ties.
+		if !bytes.Contains(written["pluginConfig"], []byte(`"DefaultPreemption"`)) {
+			written["pluginConfig"] = encode(append(slices.Clone(user.PluginConfig), allCandidates))
+		}
+		if s.Settings.Scaled == nil {
 			written["percentageOfNodesToScore"] = encode(100)
+		} else {
+			// It takes its own sample, which is the same on every run only if one worker filters.
+			written["plugins"], root["parallelism"] = s.Settings.Scaled[name], encode(1)
 		}
 		profiles = append(profiles, encode(written))
 		for _, f := range filters {
@@ -162,7 +179,7 @@ func configure(settings Settings, kubeconfig string, client *rest.Config) (confi
 		}
 	}
 	profiles = append(profiles, encode(profile{}.only(unfiltered, nil)))
-	for _, ours := range extenders(client) {
+	for _, ours := range extenders(client, s.Settings.Scaled != nil) {
 		parts.Extenders = append(parts.Extenders, encode(ours))
 	}
 	if root["apiVersion"] == nil {
@@ -173,5 +190,5 @@ func configure(settings Settings, kubeconfig string, client *rest.Config) (confi
 	root["extenders"] = encode(parts.Extenders)
 	root["leaderElection"] = json.RawMessage(`{"leaderElect":false}`)
 	root["clientConnection"] = fmt.Appendf(nil, `{"kubeconfig":%s,"qps":-1}`, encode(kubeconfig))
-	return encode(root), names, nil
+	return encode(root), nil
 }

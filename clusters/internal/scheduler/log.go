@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"bytes"
+	"context"
 	"strconv"
 )
 
@@ -71,18 +72,26 @@ func (s *Scheduler) Read(line []byte) bool {
 		return true
 	}
 	s.mu.Lock()
-	routine, ended := s.evidence.take(r)
-	var probe *probe
-	if len(s.probes) > 0 {
-		probe = s.probes[string(r.raw("pod"))]
-	}
-	if probe != nil {
-		probe.queued = probe.queued || string(r.message) == "Add event for unscheduled pod"
-		probe.done = probe.done || ended != ""
-	}
+	routine, awaited := s.evidence.take(r)
 	s.mu.Unlock()
-	if probe != nil || ended != "" {
+	if awaited {
 		s.Changed.Fire()
 	}
-	return !routine && probe == nil && !bytes.Contains(line, []byte(probePrefix))
+	return !routine && !bytes.Contains(line, []byte(probePrefix))
+}
+
+// readScores returns the scores of the Pod that the scheduler is asking its extender about. It
+// logged them before it asked, so they come before a line that is added to the log now.
+func (s *Scheduler) readScores(ctx context.Context) (parts []part, err error) {
+	s.mu.Lock()
+	before := s.evidence.echoes
+	s.mu.Unlock()
+	if err := s.Echo(`] "` + echo + `"`); err != nil {
+		return nil, err
+	}
+	err = s.until(ctx, func() bool {
+		parts = s.evidence.parts
+		return s.evidence.echoes > before
+	})
+	return parts, err
 }

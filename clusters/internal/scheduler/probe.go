@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	extenderv1 "k8s.io/kube-scheduler/extender/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
@@ -21,13 +23,13 @@ const probePrefix = journal.Private + "-probe-"
 
 // probe is a Pod that only the scheduler sees.
 type probe struct {
-	pod *corev1.Pod
-	// hold, if set, keeps the scheduler in the probe's extender until it is closed.
-	hold <-chan struct{}
-
+	namespace string
+	// pod is encoded as the API server stores it.
+	pod []byte
 	// passed maps each node that passed its filters to the version of the node that was seen.
-	passed       map[string]string
-	queued, done bool
+	passed map[string]string
+	// victims are the Pods that it could preempt, on any node.
+	victims []types.UID
 }
 
 // sentinel is tried after every other Pod in the queue, against no filter.
@@ -51,48 +53,127 @@ func asProbe(pod *corev1.Pod, profile string, want corev1.ResourceName) *corev1.
 	return pod
 }
 
-// track names the probes, and notes what becomes of them until forget is called.
-func (s *Scheduler) track(probes ...*probe) (forget func()) {
+func (s *Scheduler) notePassed(args extenderv1.ExtenderArgs) {
+	passed := map[string]string{}
+	for _, name := range ptr.Deref(args.NodeNames, nil) {
+		passed[name] = ""
+	}
+	for _, node := range ptr.Deref(args.Nodes, corev1.NodeList{}).Items {
+		passed[node.Name] = node.ResourceVersion
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range probes {
-		s.probed++
-		p.pod.Name = probePrefix + strconv.Itoa(s.probed)
-		p.pod.UID = types.UID(p.pod.Name)
-		s.probes[nameOf(p.pod)] = p
+	if p := s.probes[nameOf(args.Pod)]; p != nil && p.passed == nil {
+		p.passed = passed
 	}
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, p := range probes {
-			delete(s.probes, nameOf(p.pod))
+}
+
+func (s *Scheduler) noteVictims(args extenderv1.ExtenderPreemptionArgs) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.probes[nameOf(args.Pod)]
+	if p == nil {
+		return
+	}
+	for _, victims := range args.NodeNameToMetaVictims {
+		for _, victim := range victims.Pods {
+			p.victims = append(p.victims, types.UID(victim.UID))
 		}
 	}
 }
 
-func eventsOf(kind watch.EventType, probes ...*probe) []gateway.PodEvent {
-	events := make([]gateway.PodEvent, len(probes))
+// run queues the probes behind every change that the journal has, waits until they have been
+// tried, and takes them away.
+func (s *Scheduler) run(ctx context.Context, probes []*probe) error {
+	names, events := make([]string, len(probes)), make([]gateway.PodEvent, len(probes))
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, name := range names {
+			delete(s.probes, name)
+			delete(s.evidence.tried, name)
+		}
+	}()
 	for i, p := range probes {
-		encoded, _ := journal.Encode(p.pod) // a Pod always encodes
-		events[i] = gateway.PodEvent{Type: kind, Pod: encoded}
+		s.mu.Lock()
+		s.probed++
+		name := probePrefix + strconv.Itoa(s.probed)
+		names[i] = p.namespace + "/" + name
+		s.probes[names[i]] = p
+		s.mu.Unlock()
+		named, err := gateway.Amend(p.pod, gateway.Name.Set(name), gateway.UID.Set(name), gateway.NominatedNode.Set(""))
+		if err != nil {
+			return err
+		}
+		events[i] = gateway.PodEvent{Type: watch.Added, Pod: named}
 	}
-	return events
-}
-
-// send queues the probes behind every change that the journal has.
-func (s *Scheduler) send(ctx context.Context, probes ...*probe) error {
 	if err := s.Gateway.AwaitDelivery(ctx, s.Name); err != nil {
 		return err
 	}
-	return s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return eventsOf(watch.Added, probes...) })
-}
-
-// finish waits until the probes have been tried, and takes them away.
-func (s *Scheduler) finish(ctx context.Context, probes ...*probe) error {
-	if err := s.until(ctx, func() bool { return !slices.ContainsFunc(probes, func(p *probe) bool { return !p.done }) }); err != nil {
+	if err := s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return events }); err != nil {
 		return err
 	}
-	return s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return eventsOf(watch.Deleted, probes...) })
+	untried := func(name string) bool { return !s.evidence.tried[name] }
+	if err := s.until(ctx, func() bool { return !slices.ContainsFunc(names, untried) }); err != nil {
+		return err
+	}
+	for i := range events {
+		events[i].Type = watch.Deleted
+	}
+	return s.Gateway.Inject(ctx, s.Name, func() []gateway.PodEvent { return events })
+}
+
+// ask returns the nodes that each Pod passes as a probe.
+func (s *Scheduler) ask(ctx context.Context, pods ...*corev1.Pod) ([]map[string]string, error) {
+	probes := make([]*probe, len(pods))
+	for i, pod := range pods {
+		encoded, err := journal.Encode(pod)
+		if err != nil {
+			return nil, err
+		}
+		probes[i] = &probe{namespace: pod.Namespace, pod: encoded}
+	}
+	if err := s.run(ctx, probes); err != nil {
+		return nil, err
+	}
+	passed := make([]map[string]string, len(probes))
+	for i, p := range probes {
+		passed[i] = p.passed
+	}
+	return passed, nil
+}
+
+// Prospect is what would come of a waiting Pod's turn.
+type Prospect struct {
+	Fits bool
+	// Victims are the Pods that it could preempt, if it does not fit.
+	Victims []types.UID
+}
+
+// Prospects tries a twin of each Pod, which changes nothing. The scheduler must be logging scores.
+func (s *Scheduler) Prospects(ctx context.Context, pods []*corev1.Pod) ([]Prospect, error) {
+	probes := make([]*probe, len(pods))
+	for i, pod := range pods {
+		entry := s.Journal.ByUID(pod.UID)
+		if entry == nil {
+			return make([]Prospect, len(pods)), nil
+		}
+		probes[i] = &probe{namespace: pod.Namespace, pod: entry.Value}
+	}
+	if err := s.run(ctx, probes); err != nil {
+		return nil, err
+	}
+	prospects := make([]Prospect, len(pods))
+	for i, p := range probes {
+		// A twin has another name, so it cannot use the claims that were made for the Pod.
+		ownClaims := len(pods[i].Spec.ResourceClaims) > 0 ||
+			slices.ContainsFunc(pods[i].Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
+		prospects[i].Fits = len(p.passed) > 0 || ownClaims
+		if !prospects[i].Fits {
+			prospects[i].Victims = p.victims
+		}
+	}
+	return prospects, nil
 }
 
 // until checks the condition under the lock.
@@ -102,26 +183,6 @@ func (s *Scheduler) until(ctx context.Context, holds func() bool) error {
 		defer s.mu.Unlock()
 		return holds()
 	})
-}
-
-// ask returns the nodes that each Pod passes as a probe.
-func (s *Scheduler) ask(ctx context.Context, pods ...*corev1.Pod) ([]map[string]string, error) {
-	probes := make([]*probe, len(pods))
-	for i, pod := range pods {
-		probes[i] = &probe{pod: pod}
-	}
-	defer s.track(probes...)()
-	if err := s.send(ctx, probes...); err != nil {
-		return nil, err
-	}
-	if err := s.finish(ctx, probes...); err != nil {
-		return nil, err
-	}
-	passed := make([]map[string]string, len(probes))
-	for i, p := range probes {
-		passed[i] = p.passed
-	}
-	return passed, nil
 }
 
 // AwaitNodes returns once the scheduler's own snapshot has the latest version of every node.

@@ -1,11 +1,13 @@
-// Package scheduler runs kube-scheduler, and gathers its evidence: from its log, from extenders
-// that only listen, and from probe Pods that exist in its watch and nowhere else.
+// Package scheduler runs kube-scheduler, steers it where it would pick at random, and gathers its
+// evidence: from its log, from extenders, and from probe Pods that exist in its watch and nowhere else.
 package scheduler
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,13 +28,14 @@ import (
 type Settings struct {
 	// Config is the user's KubeSchedulerConfiguration, if any.
 	Config json.RawMessage
-	// Scores makes it log every score of every node.
-	Scores bool
+	// Scaled, if set, has each profile's plugins with their weights multiplied; see [Scale]. The
+	// scheduler then logs no scores, which on a large cluster would be most of its work.
+	Scaled map[string]json.RawMessage
 }
 
 // Equal reports whether a scheduler with one of the settings serves for the other.
 func (s Settings) Equal(other Settings) bool {
-	return s.Scores == other.Scores && bytes.Equal(s.Config, other.Config)
+	return (s.Scaled == nil) == (other.Scaled == nil) && bytes.Equal(s.Config, other.Config)
 }
 
 // Home is the cluster that a scheduler serves.
@@ -41,6 +44,8 @@ type Home struct {
 	Gateway *gateway.Gateway
 	Journal *journal.Journal
 	Changed *signal.Signal
+	// Echo writes a line to the end of the scheduler's log.
+	Echo func(line string) error
 }
 
 // Scheduler is a running kube-scheduler.
@@ -52,29 +57,39 @@ type Scheduler struct {
 	// Profiles are the scheduler names that it serves.
 	Profiles []string
 
-	// nodesSeen and refreshed are the journal's places when it last proved that it was up to date.
+	// percentages has each profile's percentageOfNodesToScore, and extended is set if an extender of
+	// the user's adds scores, which hides ties.
+	percentages map[string]int
+	extended    bool
+	// nodesSeen is the journal's place when it last proved that it had every node.
 	nodesSeen journal.Mark
-	refreshed int64
 
 	mu       sync.Mutex
 	evidence *evidence
 	probes   map[string]*probe
 	probed   int
+	// steering is nil while the scheduler sees every Pod. Otherwise it sees those that are shown.
+	steering Steering
+	shown    map[types.UID]bool
+	// nextSample is where its next sample of a large cluster's nodes starts, if nothing steers it.
+	nextSample int
+	// failure is why it can no longer be steered.
+	failure error
 }
 
 // New returns a scheduler that has yet to be started.
-func New(home Home, name string, settings Settings) *Scheduler {
-	return &Scheduler{Home: home, Name: name, Settings: settings, evidence: newEvidence(), probes: map[string]*probe{}}
+func New(home Home, name string) *Scheduler {
+	return &Scheduler{Home: home, Name: name, evidence: newEvidence(), probes: map[string]*probe{}, shown: map[types.UID]bool{}}
 }
 
 // Client is how the gateway treats the scheduler.
 func (s *Scheduler) Client() gateway.Client {
-	return gateway.Client{Identity: gateway.As("system:kube-scheduler"), Wrap: s.intercept, PodsLast: true}
+	return gateway.Client{Identity: gateway.As("system:kube-scheduler"), Wrap: s.intercept, PodsLast: true, Shows: s.shows}
 }
 
 // Configure writes the scheduler's configuration, and returns its arguments.
 func (s *Scheduler) Configure(kubeconfig string, client *rest.Config) ([]string, error) {
-	config, profiles, err := configure(s.Settings, kubeconfig, client)
+	config, err := s.configure(kubeconfig, client)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +97,11 @@ func (s *Scheduler) Configure(kubeconfig string, client *rest.Config) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	verbosity := "--vmodule=eventhandlers=3,schedule_one=3"
-	if s.Settings.Scores {
-		verbosity = "--vmodule=eventhandlers=3,schedule_one=10"
+	verbosity := "--vmodule=schedule_one=10"
+	if s.Settings.Scaled != nil {
+		verbosity = "--vmodule=schedule_one=3"
 	}
-	s.Profiles = profiles
+	s.nodesSeen = journal.Mark{}
 	return []string{"--config=" + configPath, "--secure-port=0", verbosity}, nil
 }
 
@@ -96,6 +111,8 @@ func (s *Scheduler) intercept(next http.Handler) http.Handler {
 		switch {
 		case r.URL.Path == extenderPath+"/"+filterVerb:
 			s.serveFilter(w, r)
+		case r.URL.Path == extenderPath+"/"+prioritizeVerb:
+			s.servePrioritize(w, r)
 		case r.URL.Path == extenderPath+"/"+preemptVerb:
 			s.servePreempt(w, r)
 		case request.Resource.Resource == "pods" && strings.HasPrefix(request.Name, probePrefix):
@@ -103,12 +120,15 @@ func (s *Scheduler) intercept(next http.Handler) http.Handler {
 		case request.Resource.Resource == "events" && r.Method == http.MethodPost && aboutProbe(r):
 			gateway.Succeed(w)
 		case request.Subresource == "binding":
-			// The log names Pods, and names are reused. The binding says which Pod was meant.
-			if binding := gateway.Peek(r); binding != nil {
-				s.mu.Lock()
-				s.evidence.binding(request.Namespace+"/"+request.Name, binding.GetUID())
-				s.mu.Unlock()
+			if binding, ok := gateway.Peek(r).(*corev1.Binding); ok {
+				s.noteBinding(binding)
 			}
+			next.ServeHTTP(w, r)
+		case request.Resource.Resource == "pods" && request.Name == "" && !request.Watch && s.steered():
+			// A list, after a restart, must not give away what the watch withholds.
+			query := r.URL.Query()
+			query.Set("fieldSelector", strings.TrimPrefix(query.Get("fieldSelector")+",spec.nodeName!=", ","))
+			r.URL.RawQuery = query.Encode()
 			next.ServeHTTP(w, r)
 		default:
 			next.ServeHTTP(w, r)
@@ -131,10 +151,10 @@ func (s *Scheduler) Responsible(pod *corev1.Pod) bool {
 func (s *Scheduler) Deciding(pod *corev1.Pod) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.evidence.attempts[nameOf(pod)] != nil {
+	if s.evidence.underWay[nameOf(pod)] {
 		return true
 	}
-	return s.Responsible(pod) && verdictOn(pod) == nil
+	return s.steering == nil && s.Responsible(pod) && verdictOn(pod) == nil
 }
 
 // Ping returns once the scheduler has worked through its queue.
@@ -154,11 +174,37 @@ func (s *Scheduler) Decisions(pods []*corev1.Pod) map[types.UID]clusters.Decisio
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, pod := range pods {
-		if decision, ok := s.evidence.decisions[pod.UID]; ok {
+		if decision, ok := s.evidence.decisions[pod.UID]; ok && pod.Spec.NodeName != "" {
 			decisions[pod.UID] = decision
 		}
 	}
 	return decisions
+}
+
+// Placed returns the node that the scheduler has picked for a Pod in the present turn, which may
+// not be bound yet, and the nodes that passed its filters, in any turn.
+func (s *Scheduler) Placed(pod types.UID) (node string, eligible []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.evidence.cycles[pod]; c != nil {
+		return c.node, c.eligible
+	}
+	return s.evidence.bound[pod], s.evidence.decisions[pod].Eligible
+}
+
+func (s *Scheduler) noteBinding(binding *corev1.Binding) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.evidence.cycles[binding.UID]; c != nil && c.node != "" && c.node != binding.Target.Name {
+		s.fail("bound %s to %s, although %s had the top score", binding.Name, binding.Target.Name, c.node)
+	}
+	s.evidence.bind(binding.UID, binding.Target.Name)
+}
+
+// fail is called under the lock. The scheduler ignores an extender's errors, so they are kept here.
+func (s *Scheduler) fail(format string, args ...any) {
+	problem := "does not work as Landfall relies on: it " + fmt.Sprintf(format, args...)
+	s.failure = cmp.Or[error](s.failure, &clusters.ComponentError{Component: s.Name, Problem: problem})
 }
 
 // Forget drops the evidence gathered so far.

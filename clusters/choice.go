@@ -1,0 +1,55 @@
+package clusters
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Chooser decides what a real cluster leaves to chance. A fleet asks it one thing at a time.
+type Chooser interface {
+	// Choose returns the index of an option.
+	Choose(choice Choice) int
+}
+
+// Choice is a moment at which a real cluster could go on in more than one way.
+type Choice struct {
+	// Options is never empty, and comes in the same order whenever the same steps lead here.
+	Options []Option
+	// Partial is set if a real cluster has further options.
+	Partial bool
+	// Describe puts an option in plain words, as something that happened.
+	Describe func(option int) string
+	// Layout is the state of the fleet before the choice.
+	Layout Layout
+}
+
+// Option is one way to go on, and what it does to the layout.
+type Option struct {
+	// Name is the same in every run, so it has no generated name in it.
+	Name        string
+	Add, Remove []Fact
+}
+
+// Layout is all that the future of a fleet depends on, given the steps so far. Two layouts that
+// differ only by which of some interchangeable nodes has which facts have the same future.
+type Layout struct {
+	Nodes []LayoutNode
+	Facts []Fact
+	// Coarse is set for a fleet that is too large to list its facts.
+	Coarse bool
+}
+
+// LayoutNode is a node and its cluster. The node is shared, and must not be changed.
+type LayoutNode struct {
+	Cluster string
+	*corev1.Node
+}
+
+// Fact is one thing that holds of a node or, without one, of a cluster. It may hold several times.
+type Fact struct {
+	Cluster, Node string
+	// Workload is set if the fact puts something of that workload on the node, and Revision tells
+	// its old Pods from its new.
+	Workload, Revision string
+	// What is equal for things that no program tells apart.
+	What string
+}
