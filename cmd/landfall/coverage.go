@@ -72,11 +72,10 @@ func (c *coverageCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	defer c.close(runner)
 	terminal.Begin(len(scenarios) * c.suite.repeat)
+	baseline := c.suite.options()
+	baseline.Brief, baseline.Started, baseline.Finished = len(c.output.reports) == 0, terminal.Started, terminal.Finished
 	run, err := coverage.Measure(cmd.Context(), runner, scenarios, coverage.Options{
-		Baseline: run.Options{
-			Parallel: c.suite.parallel, Repeat: c.suite.repeat, Brief: len(c.output.reports) == 0,
-			Started: terminal.Started, Finished: terminal.Finished,
-		},
+		Baseline: baseline,
 		Progress: func(done, total int) {
 			if done == 0 {
 				terminal.Status("trying " + counted(total, "change"))

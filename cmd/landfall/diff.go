@@ -79,7 +79,9 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	found.Diff, err = plan.Run(ctx, part, run.Options{Parallel: d.suite.parallel, Repeat: d.suite.repeat, Keep: d.keep}, d.status, d.leftovers)
+	options := d.suite.options()
+	options.Keep = d.keep
+	found.Diff, err = plan.Run(ctx, part, options, d.status, d.leftovers)
 	if err != nil {
 		return err
 	}

@@ -68,8 +68,9 @@ func (f *inputFlags) add(cmd *cobra.Command) {
 // suiteFlags say which scenarios to run, and how many at once.
 type suiteFlags struct {
 	inputFlags
-	selector, name, shard string
-	parallel, repeat      int
+	selector, name, shard      string
+	parallel, repeat, outcomes int
+	exhaustive                 bool
 }
 
 func (f *suiteFlags) add(cmd *cobra.Command) {
@@ -79,13 +80,20 @@ func (f *suiteFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.name, "run", "", "run only scenarios whose name matches the `regexp`")
 	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the scenarios, counted from 1")
 	flags.IntVar(&f.parallel, "parallel", 0, "scenarios to run at once, each on clusters of its own (default: by the number of cores)")
+	flags.IntVar(&f.outcomes, "outcomes", 0, "the most outcomes to try of each scenario (default: 64, and fewer for a large scenario)")
+	flags.BoolVar(&f.exhaustive, "exhaustive", false, "give no verdict (exit 3) on a scenario whose outcomes were only sampled")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times")
+}
+
+// options says how to run the scenarios.
+func (f *suiteFlags) options() run.Options {
+	return run.Options{Parallel: f.parallel, Repeat: f.repeat, Outcomes: f.outcomes, Exhaustive: f.exhaustive}
 }
 
 // load reads and selects scenarios. Only a shard may be empty.
 func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scenario, *result.Shard, error) {
-	if f.repeat < 1 || f.parallel < 0 || f.parallel == 0 && cmd.Flags().Changed("parallel") {
-		return nil, nil, usageError(errors.New("--repeat and --parallel must be at least 1"))
+	if f.repeat < 1 || f.parallel < 1 && cmd.Flags().Changed("parallel") || f.outcomes < 1 && cmd.Flags().Changed("outcomes") {
+		return nil, nil, usageError(errors.New("--repeat, --parallel and --outcomes must be at least 1"))
 	}
 	selector, err := labels.Parse(f.selector)
 	if err != nil {

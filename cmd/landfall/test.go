@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/internal/kyvernotest"
-	"github.com/landfall/landfall/internal/run"
 )
 
 type testCommand struct {
@@ -52,10 +51,10 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 		return errNoMatrix
 	}
 	terminal.Begin(batches.Size() * t.suite.repeat)
-	run, err := batches.Run(cmd.Context(), run.Options{
-		Parallel: t.suite.parallel, Repeat: t.suite.repeat, Keep: t.keep, Brief: len(t.output.reports) == 0,
-		Started: terminal.Started, Finished: terminal.Finished,
-	}, t.leftovers)
+	options := t.suite.options()
+	options.Keep, options.Brief = t.keep, len(t.output.reports) == 0
+	options.Started, options.Finished = terminal.Started, terminal.Finished
+	run, err := batches.Run(cmd.Context(), options, t.leftovers)
 	if err != nil {
 		return err
 	}

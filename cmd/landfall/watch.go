@@ -54,10 +54,10 @@ func (t *testCommand) watch(cmd *cobra.Command, paths []string) error {
 		Run: func(ctx context.Context, batch []*scenario.Scenario, skip func(*scenario.Scenario) bool) (*result.Run, error) {
 			code = result.ExitNoVerdict
 			terminal.Begin(len(batch) * t.suite.repeat)
-			return runner.Run(ctx, batch, run.Options{
-				Parallel: t.suite.parallel, Repeat: t.suite.repeat, Brief: len(t.output.reports) == 0,
-				Skip: skip, Started: terminal.Started, Finished: terminal.Finished,
-			})
+			options := t.suite.options()
+			options.Brief, options.Skip = len(t.output.reports) == 0, skip
+			options.Started, options.Finished = terminal.Started, terminal.Finished
+			return runner.Run(ctx, batch, options)
 		},
 		Broken: func(err error) {
 			code = result.ExitBadInput

@@ -64,6 +64,9 @@ type Scenario struct {
 	Outcomes Outcomes `json:"outcomes,omitzero"`
 	// Steps holds the steps that ran, in the outcome that failed or else in the first.
 	Steps []Step `json:"steps,omitempty"`
+	// Runs has the steps of every outcome, if they were asked for. A run ends early once the rest
+	// of it is the same as another's. They are not stored.
+	Runs [][]Step `json:"-"`
 	// Problem says why the status is BadInput, Errored or Skipped.
 	Problem *Problem `json:"problem,omitempty"`
 	// Notes change no verdict: a skipped Helm hook, a deprecation warning.
@@ -131,7 +134,7 @@ type Mismatch struct {
 	Actual   string   `json:"actual"`
 	// Why gives the cause in the deciding program's own terms, or the fix.
 	Why string `json:"why,omitempty"`
-	// Tie is set when the field held, but only through a tie-break.
+	// Tie is set when chance decides the field: it holds in some outcome, and not in another.
 	Tie bool `json:"tie,omitempty"`
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
@@ -17,6 +16,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/admission"
 	"github.com/landfall/landfall/internal/engine/api"
 	"github.com/landfall/landfall/internal/redact"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // actor takes one step's action, and records its requests.
@@ -24,8 +24,8 @@ type actor struct {
 	engine *Engine
 	member member
 	*taken
-	// previous is the workload of the last request, whose Pods come before the next request's.
-	previous types.UID
+	// placing is set if the last request was about a workload, whose Pods come before the next request.
+	placing bool
 }
 
 func (a *actor) writer() api.Writer { return api.Writer{Client: a.member.client, As: a.step.As} }
@@ -90,13 +90,14 @@ func inOrder[T any](ctx context.Context, items []T, act func(context.Context, T)
 // request sends one write, after the Pods of the one before have had their turn: otherwise two
 // workloads of one step would race for the same nodes.
 func (a *actor) request(ctx context.Context, target api.Target, source result.Position, send func() api.Reply) error {
-	if a.previous != "" {
-		if err := a.member.AwaitPods(ctx, a.previous); err != nil {
+	if a.placing {
+		if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{Turns: true}); err != nil {
 			return err
 		}
 	}
 	reply := send()
-	target.ID.Name, a.previous = reply.Identity(target.ID.Name)
+	target.ID.Name, _ = reply.Identity(target.ID.Name)
+	a.placing = reply.Err == nil && workload.Is(target.ID)
 	request, err := admission.Read(result.Request{
 		Cluster: a.member.Name(), Object: target.ID, APIVersion: target.Kind.GroupVersion().String(), Source: cmp.Or(source, a.step.Source),
 	}, reply)

@@ -26,7 +26,7 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 		Ctx: ctx, Client: a.member.client.Typed, Out: io.Discard, ErrOut: io.Discard,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
 	}
-	if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
+	if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{Turns: true}); err != nil {
 		return err
 	}
 	list, problems := helper.GetPodsForDeletion(ref.Name)
@@ -35,13 +35,17 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 	}
 	outcome := &result.Drain{Cluster: a.member.Name(), Node: ref.Name}
 	a.drained = outcome
-	for pods := list.Pods(); ; {
+	var pods []*corev1.Pod
+	for _, pod := range list.Pods() {
+		pods = append(pods, &pod)
+	}
+	for {
 		outcome.Blocked = nil
-		remaining, evicted, err := a.evict(ctx, pods, outcome)
+		remaining, evicted, err := a.evict(ctx, a.member.EvictionOrder(pods), outcome)
 		if err != nil || len(remaining) == 0 || !evicted {
 			return err
 		}
-		if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{}); err != nil {
+		if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{Turns: true}); err != nil {
 			return err
 		}
 		pods = remaining
@@ -49,7 +53,7 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 }
 
 // evict tries each Pod once, and returns those that a budget kept.
-func (a *actor) evict(ctx context.Context, pods []corev1.Pod, outcome *result.Drain) (remaining []corev1.Pod, evicted bool, err error) {
+func (a *actor) evict(ctx context.Context, pods []*corev1.Pod, outcome *result.Drain) (remaining []*corev1.Pod, evicted bool, err error) {
 	kind, err := a.member.client.KindSpelt(ctx, "pod")
 	if err != nil {
 		return nil, false, err

@@ -101,7 +101,11 @@ func (a *actor) taint(ctx context.Context, change scenario.TaintTarget) error {
 	})
 }
 
-// restart sets kubectl's annotation, but to the nanosecond: two steps can fall in one second.
+// started is when this program did.
+var started = time.Now()
+
+// restart sets kubectl's annotation. Its time differs for each restart of a scenario, and is the same
+// in every replay, since the names of ReplicaSets come from it.
 func (a *actor) restart(ctx context.Context, ref scenario.Ref) error {
 	return a.merge(ctx, ref, func(target api.Target, stored []byte) ([]byte, error) {
 		var object struct{ Spec struct{ Paused bool } }
@@ -113,7 +117,8 @@ func (a *actor) restart(ctx context.Context, ref scenario.Ref) error {
 			return nil, fmt.Errorf("a %s cannot be restarted", target.ID.Kind)
 		}
 		const patch = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`
-		return fmt.Appendf(nil, patch, time.Now().Format(time.RFC3339Nano)), nil
+		a.engine.restarts++
+		return fmt.Appendf(nil, patch, started.Add(time.Duration(a.engine.restarts)).Format(time.RFC3339Nano)), nil
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/internal/engine/api"
-	"github.com/landfall/landfall/internal/engine/observe"
 	"github.com/landfall/landfall/internal/redact"
 )
 
@@ -36,9 +35,8 @@ type history struct {
 	topology clusters.Topology
 	secrets  redact.Secrets
 	// sent has every object that a step named in a request, by cluster, even if it was refused.
-	sent map[string]map[result.ObjectID]bool
-	// observed has an entry for each member, in order.
-	observed []observe.History
+	sent     map[string]map[result.ObjectID]bool
+	restarts int
 	// latest is the step that is being observed, and states the clusters when they last settled.
 	latest *taken
 	states []clusters.State
@@ -65,7 +63,7 @@ func Start(ctx context.Context, spec clusters.Spec, options Options) (*Engine, e
 
 func (e *Engine) forget(topology clusters.Topology) {
 	e.history = history{
-		topology: topology, sent: map[string]map[result.ObjectID]bool{}, observed: make([]observe.History, len(e.members)), latest: &taken{},
+		topology: topology, sent: map[string]map[result.ObjectID]bool{}, latest: &taken{},
 	}
 	for _, m := range e.members {
 		m.client.Forget()
@@ -83,6 +81,14 @@ func (e *Engine) Reset(ctx context.Context, spec clusters.Spec) error {
 	}
 	e.forget(spec.Topology)
 	return nil
+}
+
+// Steer has the chooser decide what the steps leave to chance, until the next reset. With nil the
+// clusters run by themselves, as they must for any other client.
+func (e *Engine) Steer(ctx context.Context, chooser clusters.Chooser) error {
+	ctx, cancel := e.bound(ctx, 0)
+	defer cancel()
+	return e.diagnose(e.fleet.Steer(ctx, chooser))
 }
 
 // Resets counts the calls of Reset.

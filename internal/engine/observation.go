@@ -22,15 +22,11 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 	observation := &result.Observation{Requests: slices.Clone(e.latest.requests), Drain: e.latest.drained}
 	needs, failed := judge.Needs(step), failedPods(checks)
 	for i, m := range e.members {
-		var drained string
-		if drain := observation.Drain; drain != nil && drain.Cluster == m.Name() && len(drain.Blocked) == 0 {
-			drained = drain.Node
-		}
 		var stoppedBefore int
 		if e.latest.before != nil {
 			stoppedBefore = len(e.latest.before[i].Stopped)
 		}
-		cluster := e.observed[i].Cluster(m.Name(), e.states[i], stoppedBefore, drained)
+		cluster := observe.Cluster(m.Name(), e.states[i], stoppedBefore)
 		wanted := func(pod *result.Pod) bool {
 			return e.options.Thorough || needs.RuledOut && pod.State == result.Pending || failed(m.Name(), pod)
 		}

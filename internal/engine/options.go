@@ -59,13 +59,13 @@ func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 	}
 	return clusters.Spec{
 		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events,
-		Scores: needs.Placement || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
+		Scores: needs.Eligible || o.Thorough, Eligible: needs.Eligible || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
 	}
 }
 
 // OpenSpec is for steps that are not known in advance.
 func (o Options) OpenSpec(topology clusters.Topology) clusters.Spec {
-	return clusters.Spec{Topology: o.withVersions(topology), Events: o.Events, Scores: true, Reports: true, Background: true}
+	return clusters.Spec{Topology: o.withVersions(topology), Events: o.Events, Scores: true, Eligible: true, Reports: true, Background: true}
 }
 
 func (o Options) withVersions(topology clusters.Topology) clusters.Topology {

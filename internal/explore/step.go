@@ -1,4 +1,3 @@
-// Package explore takes a scenario's steps on an engine, and has each one judged.
 package explore
 
 import (

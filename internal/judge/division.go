@@ -20,9 +20,6 @@ const (
 // tally is a number of Pods in each role.
 type tally [2]int
 
-func (t tally) plus(u tally) tally  { return tally{t[own] + u[own], t[other] + u[other]} }
-func (t tally) minus(u tally) tally { return tally{t[own] - u[own], t[other] - u[other]} }
-
 // outside is the cell of the nodes that are not in the set, or that lack the label.
 const outside = 0
 
@@ -31,12 +28,10 @@ type claim struct {
 	cellHolds func(cell int, n tally) bool
 	domains   *scenario.Count
 	maxSkew   *int
-	// by is the label whose values are the cells, for a spread.
-	by string
 }
 
 // division is a partition of nodes into cells, the Pods in each, and a claim about them. Every
-// placement field is one, so that ties are judged in one way.
+// placement field is one.
 type division struct {
 	claim
 	names  []string
@@ -101,27 +96,6 @@ func (d *division) skew() int {
 	return d.counts[d.ranked[len(d.ranked)-1]][own] - d.counts[d.ranked[0]][own]
 }
 
-// survives reports, in constant time, whether a claim that holds would still if Pods changed cell.
-func (d *division) survives(from, to int, moved tally) bool {
-	a, b := d.counts[from].minus(moved), d.counts[to].plus(moved)
-	if !d.cellHolds(from, a) || !d.cellHolds(to, b) {
-		return false
-	}
-	if from == outside || to == outside {
-		return true
-	}
-	before := min(d.counts[from][own], 1) + min(d.counts[to][own], 1)
-	low, high := min(a[own], b[own]), max(a[own], b[own])
-	for i := range min(len(d.ranked), 3) {
-		for _, cell := range [...]int{d.ranked[i], d.ranked[len(d.ranked)-1-i]} {
-			if cell != from && cell != to {
-				low, high = min(low, d.counts[cell][own]), max(high, d.counts[cell][own])
-			}
-		}
-	}
-	return d.allowsDomains(d.occupied-before+min(a[own], 1)+min(b[own], 1)) && d.allowsSkew(high-low)
-}
-
 // summary lists the cells that hold a Pod, the fullest first.
 func (d *division) summary() string {
 	cells := make([]int, 0, len(d.counts))
@@ -145,7 +119,7 @@ func (d *division) spreadSummary() string {
 func noLabel(by string) string { return "without " + by }
 
 func spreadClaim(spread *scenario.Spread) claim {
-	return claim{by: spread.By, domains: spread.Domains, maxSkew: spread.MaxSkew, cellHolds: func(cell int, n tally) bool {
+	return claim{domains: spread.Domains, maxSkew: spread.MaxSkew, cellHolds: func(cell int, n tally) bool {
 		if cell == outside {
 			return n[own] == 0
 		}

@@ -118,9 +118,7 @@ func TestMissingEvidenceIsNoVerdict(t *testing.T) {
 	forget := func(p *result.Pod) { p.Placement, p.RuledOut = nil, nil }
 	o := cluster(with(placed("web", "a1"), forget), placed("cache", "a1"), with(waiting(), forget))
 	for i, e := range []pods{
-		{Nodes: named("a1")}, {NotNodes: named("b1")}, {Eligible: named("a1")}, {PerNode: counts{"a1": *count(1)}},
-		{Spread: &scenario.Spread{By: "zone"}}, {With: &scenario.Relation{Pods: deployment("cache"), By: "zone"}},
-		{Where: []scenario.Where{{Nodes: *named("a1"), Count: *count(1)}}},
+		{Eligible: named("a1")},
 		{Because: []scenario.Because{{Cause: result.CauseTaint, Nodes: named("a1")}}},
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
@@ -129,7 +127,7 @@ func TestMissingEvidenceIsNoVerdict(t *testing.T) {
 			if _, ok := errors.AsType[*judge.MissingEvidenceError](err); !ok || checks[0].Skipped == "" {
 				t.Errorf("got %+v and error %v, want missing evidence", checks, err)
 			}
-			if needs := judge.Needs(scenario.Step{Expect: []scenario.Expectation{&e}}); needs != (judge.Evidence{Placement: e.Because == nil, RuledOut: e.Because != nil}) {
+			if needs := judge.Needs(scenario.Step{Expect: []scenario.Expectation{&e}}); needs != (judge.Evidence{Eligible: e.Because == nil, RuledOut: e.Because != nil}) {
 				t.Errorf("needs %+v", needs)
 			}
 			e.Running = count(2)

@@ -1,5 +1,5 @@
 // Package judge decides whether expectations hold on an observation. Its functions are pure, and
-// never pass on an empty selection, a typo, a tie-break or missing evidence.
+// never pass on an empty selection, a typo or missing evidence.
 package judge
 
 import (
@@ -104,8 +104,8 @@ func Expectation(in Input, expectation scenario.Expectation) (result.Check, erro
 
 // Evidence is what must be gathered, beyond the plain state of the clusters, to judge some steps.
 type Evidence struct {
-	// Placement is the scheduler's eligible nodes and ties, for every Pod from the first step on.
-	Placement bool
+	// Eligible is the nodes that passed the filters, for every Pod from the first step on.
+	Eligible bool
 	// RuledOut is the nodes that each cause rules out, for Pending Pods.
 	RuledOut bool
 	// Reports is Kyverno's PolicyReports.
@@ -121,7 +121,7 @@ func Needs(steps ...scenario.Step) Evidence {
 		for _, expectation := range step.Expect {
 			switch e := expectation.(type) {
 			case *scenario.ExpectPods:
-				needs.Placement = needs.Placement || e.Eligible != nil || len(placementFields(e)) > 0
+				needs.Eligible = needs.Eligible || e.Eligible != nil
 				for _, because := range e.Because {
 					needs.RuledOut = needs.RuledOut || because.Nodes != nil
 				}

@@ -75,11 +75,7 @@ func (p *podsJudgement) side(field string, set scenario.NodeSet, inside bool) {
 	if !d.holds() {
 		wrong := slices.DeleteFunc(slices.Clone(p.running), func(pod pod) bool { return !isWrong(pod.at) })
 		p.fail(field, expected, p.scope.placed(wrong), p.scope.whyThere(wrong[0], isWrong))
-		return
 	}
-	p.untied(field, expected, p.scope.placed(p.running), func(h *history) string {
-		return cmp.Or(h.tiedWith(isWrong), h.anchorLuck(func(c, t int) bool { return isWrong(c) != isWrong(t) }))
-	})
 }
 
 // whyThere says why a Pod is on its node rather than on one that is not wrong.
@@ -136,19 +132,7 @@ func (p *podsJudgement) perNode() {
 			}
 		}
 		p.fail("perNode", expected, d.summary(), sentences(wrong...))
-		return
 	}
-	p.untied("perNode", expected, d.summary(), func(h *history) string {
-		return cmp.Or(h.luck(d), h.anchorLuck(func(c, t int) bool {
-			return d.counts[d.cellOf[t]][own] == 0 || !d.survivesExchange(c, t)
-		}))
-	})
-}
-
-// survivesExchange reports whether the claim would hold if two nodes' cells traded all their Pods.
-func (d *division) survivesExchange(c, t int) bool {
-	from, to := d.cellOf[c], d.cellOf[t]
-	return from == to || d.survives(from, to, d.counts[from].minus(d.counts[to]))
 }
 
 func (p *podsJudgement) where(where scenario.Where) {
@@ -163,11 +147,7 @@ func (p *podsJudgement) where(where scenario.Where) {
 			why = p.scope.whyThere(p.running[at], isWrong)
 		}
 		p.fail("where", expected, fmt.Sprintf("%d of %s", n, podCount(len(p.running))), why)
-		return
 	}
-	p.untied("where", expected, d.summary(), func(h *history) string {
-		return cmp.Or(h.luck(d), h.anchorLuck(func(c, t int) bool { return !d.survivesExchange(c, t) }))
-	})
 }
 
 func (p *podsJudgement) spread() {
@@ -182,9 +162,7 @@ func (p *podsJudgement) spread() {
 		}
 		p.fail("spread", spreadText(spread), d.spreadSummary(),
 			sentences(p.unlabelled(d, spread.By, p.running), labelled("empty domains", empty)))
-		return
 	}
-	p.untied("spread", spreadText(spread), d.spreadSummary(), func(h *history) string { return h.luck(d) })
 }
 
 func (p *podsJudgement) unlabelled(d *division, by string, pods []pod) string {
@@ -193,24 +171,4 @@ func (p *podsJudgement) unlabelled(d *division, by string, pods []pod) string {
 		return ""
 	}
 	return "in no domain, as the node lacks the label " + by + ": " + p.scope.placed(pods)
-}
-
-// untied fails a field that holds, if find can say how another tie-break would have broken it.
-func (p *podsJudgement) untied(field, expected, actual string, find func(*history) string) {
-	if p.history == nil {
-		if !p.hasEvidence(field, p.running) {
-			return
-		}
-		p.history = newHistory(p.scope, p.running)
-	}
-	p.failOnLuck(field, expected, actual, find(p.history))
-	if name := p.history.unrecorded; name != "" {
-		p.lacks(field, field+" needs the scheduler's evidence, and there is none for Pod "+name)
-	}
-}
-
-func (j *judgement) failOnLuck(field, expected, actual, luck string) {
-	if luck != "" {
-		j.failAsTie(field, expected, actual+", but only through a tie-break", luck)
-	}
 }

@@ -17,8 +17,6 @@ type podsJudgement struct {
 	e                *scenario.ExpectPods
 	scope            *scope
 	running, pending []pod
-	// history is the running Pods' ties, once a field has asked for them.
-	history *history
 }
 
 func (j *judgement) pods(e *scenario.ExpectPods) error {
@@ -212,12 +210,6 @@ func (p *podsJudgement) eligible() {
 	}
 	// A Pod without evidence could account for a missing node, but not for an unexpected one.
 	complete := p.hasEvidence("eligible", p.running)
-	if complete && maps.Equal(want, got) {
-		inside := p.scope.inside(*p.e.Eligible)
-		p.untied("eligible", expected, list(sortedKeys(got)), func(h *history) string {
-			return h.anchorLuck(func(c, t int) bool { return inside[c] != inside[t] })
-		})
-	}
 	if maps.Equal(want, got) || !complete && len(difference(got, want)) == 0 {
 		return
 	}

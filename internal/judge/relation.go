@@ -54,8 +54,6 @@ func (p *podsJudgement) relation(field string, relation *scenario.Relation, toge
 			return d.cellHolds(cell, d.counts[cell]) || pod.role == other && cell != outside
 		})
 		p.fail(field, expected, p.scope.placed(wrong), sentences(p.unlabelled(d, relation.By, both), name+" has "+p.scope.placed(others)))
-	} else if p.hasEvidence(field, both) {
-		p.failOnLuck(field, expected, d.summary(), newHistory(p.scope, both).luck(d))
 	}
 	return nil
 }

@@ -86,3 +86,29 @@ func (p *pool) close() error {
 	p.idle = nil
 	return errors.Join(problems...)
 }
+
+// lease is one scenario's use of a pool.
+type lease struct {
+	pool   *pool
+	spec   clusters.Spec
+	engine *engine.Engine
+}
+
+// fresh implements [explore.Clusters].
+func (l *lease) fresh(ctx context.Context) (e *engine.Engine, err error) {
+	l.end(nil)
+	l.engine, err = l.pool.take(ctx, l.spec)
+	return l.engine, err
+}
+
+// end never gives back clusters that broke or were left in mid-step.
+func (l *lease) end(err error) {
+	switch _, input := errors.AsType[*engine.InputError](err); {
+	case l.engine == nil:
+	case err == nil || input:
+		l.pool.give(l.engine)
+	default:
+		_ = l.engine.Close()
+	}
+	l.engine = nil
+}

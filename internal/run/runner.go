@@ -13,17 +13,19 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/embedded"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine"
-	"github.com/landfall/landfall/internal/explore"
 )
 
 // Runner runs scenarios, and keeps clusters warm between them until it is closed. It is safe for
 // concurrent use.
 type Runner struct {
 	options engine.Options
-	pool    pool
+	pool    *pool
+	// searching is the embedded provider's pool. On any other a run takes too long for a search.
+	searching *pool
 
 	mu   sync.Mutex
 	kept *engine.Engine
@@ -35,7 +37,14 @@ func NewRunner(options engine.Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{options: options, pool: pool{options: options, mostResets: mostResets}}, nil
+	r := &Runner{options: options, pool: &pool{options: options, mostResets: mostResets}}
+	r.searching = r.pool
+	if _, searches := options.Provider.(*embedded.Provider); !searches {
+		options.Provider = nil
+		options, err = options.Complete()
+		r.searching = &pool{options: options, mostResets: mostResets}
+	}
+	return r, err
 }
 
 // Options say how one batch of scenarios is run.
@@ -44,12 +53,15 @@ type Options struct {
 	Parallel int
 	// Repeat runs each that many times.
 	Repeat int
-	// PastFailures goes on to the next step after one has failed.
-	PastFailures bool
-	// PastBadInput turns bad input that only the clusters reveal into a failed check of the field
-	// [result.InputField], and observes the step all the same. On one side of a comparison, an
-	// object that a step names may never have come to exist.
-	PastBadInput bool
+	// Outcomes is the most that are tried of each scenario. Zero picks by the scenario's size.
+	Outcomes int
+	// Exhaustive gives no verdict on a scenario that held in every outcome tried, if there are more.
+	Exhaustive bool
+	// Every, PastFailures, PastBadInput and Peers are those of [explore.Options].
+	Every, PastFailures, PastBadInput bool
+	Peers                             func(*scenario.Scenario) []*scenario.Scenario
+	// NoBlame stops at the first outcome that fails, without finding the choices that it is down to.
+	NoBlame bool
 	// Brief leaves the nodes and Pods of steps that held out of the results.
 	Brief bool
 	// Keep spares the clusters of the first scenario that fails from reuse; see [Runner.Kept].
@@ -118,6 +130,9 @@ func (r *Runner) plan(ctx context.Context, scenarios []*scenario.Scenario, repea
 		if _, known := shapes[key]; !known {
 			shapes[key] = len(shapes)
 			err := r.options.Provider.Prepare(ctx, spec)
+			if err == nil && r.searching != r.pool {
+				err = r.searching.options.Provider.Prepare(ctx, spec)
+			}
 			if _, refused := errors.AsType[*clusters.SpecError](err); refused && s.Source.File != "" {
 				return nil, fmt.Errorf("%s: %w", s.Source, err)
 			} else if err != nil {
@@ -142,103 +157,9 @@ func shapeOf(spec clusters.Spec) string {
 	for i, member := range topology.Members {
 		topology.Members[i] = clusters.Member{Name: member.Name, Kyverno: member.Kyverno}
 	}
-	spec.Scores, spec.Added = false, nil
+	spec.Scores, spec.Eligible, spec.Added = false, false, nil
 	key, _ := json.Marshal(spec)
 	return string(key)
-}
-
-func (r *Runner) runJob(ctx context.Context, j job, options Options) result.Scenario {
-	s, began := j.scenario, time.Now()
-	outcome := result.Scenario{
-		Name: s.Name, Description: s.Description, Source: s.Source, Labels: s.Labels, Notes: s.Notes, Repeat: j.repeat, Status: result.Passed,
-	}
-	if ctx.Err() != nil {
-		outcome.Status, outcome.Problem = engine.Classify(context.Canceled)
-		return outcome
-	}
-	if options.Skip != nil && options.Skip(s) {
-		outcome.Status = result.Skipped
-		return outcome
-	}
-	if options.Started != nil {
-		options.Started(s.Name)
-	}
-	env, err := r.pool.take(ctx, j.spec)
-	if err == nil {
-		outcome.Platform = env.Platform()
-		if s.Driver != nil {
-			err = env.Drive(ctx, s.Driver, &outcome)
-		} else {
-			err = runSteps(ctx, env, s.Steps, options, &outcome)
-		}
-		if (err != nil || outcome.Status == result.Failed) && ctx.Err() == nil {
-			outcome.Notes = slices.Concat(outcome.Notes, env.ExportLogs(ctx, err, s.Source))
-		}
-		r.release(env, err, options.Keep && (err != nil || outcome.Status != result.Passed))
-	}
-	if ctx.Err() != nil && err != nil {
-		err = context.Canceled
-	}
-	if err != nil {
-		status, problem := engine.Classify(err)
-		if problem.Source = cmp.Or(problem.Source, s.Source); outcome.Status != result.Failed {
-			outcome.Status = status
-		}
-		outcome.Problem = problem
-	}
-	outcome.Duration = time.Since(began)
-	if options.Finished != nil {
-		options.Finished(outcome)
-	}
-	return outcome
-}
-
-func runSteps(ctx context.Context, env *engine.Engine, steps []scenario.Step, options Options, outcome *result.Scenario) error {
-	for _, step := range steps {
-		taken, err := explore.Step(ctx, env, step)
-		if input, ok := errors.AsType[*engine.InputError](err); ok && options.PastBadInput {
-			taken, err = observeAnyway(ctx, env, taken, input)
-		}
-		if taken.Failed() {
-			outcome.Status = result.Failed
-		} else if options.Brief && taken.Observation != nil {
-			taken.Observation.Clusters = nil
-		}
-		outcome.Steps = append(outcome.Steps, taken)
-		if err != nil || taken.Failed() && !options.PastFailures {
-			return err
-		}
-	}
-	return nil
-}
-
-func observeAnyway(ctx context.Context, env *engine.Engine, taken result.Step, input *engine.InputError) (result.Step, error) {
-	taken.Checks = append(taken.Checks, result.Check{Subject: taken.Action, Source: input.Source, Mismatches: []result.Mismatch{
-		{Field: result.InputField, Source: input.Source, Expected: "a step that can be taken", Actual: input.Message},
-	}})
-	if taken.Observation != nil {
-		return taken, nil
-	}
-	idle, err := explore.Step(ctx, env, scenario.Step{Source: taken.Source})
-	taken.Observation = idle.Observation
-	return taken, err
-}
-
-// release never reuses clusters that broke or were left in mid-step.
-func (r *Runner) release(env *engine.Engine, err error, keep bool) {
-	r.mu.Lock()
-	if keep = keep && r.kept == nil; keep {
-		r.kept = env
-	}
-	r.mu.Unlock()
-	_, input := errors.AsType[*engine.InputError](err)
-	switch {
-	case keep:
-	case err == nil || input:
-		r.pool.give(env)
-	default:
-		_ = env.Close()
-	}
 }
 
 // Kept hands over the clusters of the first scenario that failed under [Options.Keep], or else
@@ -247,18 +168,26 @@ func (r *Runner) Kept() *engine.Engine {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	kept := r.kept
-	if r.kept = nil; kept == nil {
-		return r.pool.takeLast()
+	r.kept = nil
+	if kept == nil {
+		kept = r.pool.takeLast()
+	}
+	if kept != nil {
+		// Clusters that broke are handed over as they are.
+		_ = kept.Steer(context.Background(), nil)
 	}
 	return kept
 }
 
 // Close stops every cluster.
 func (r *Runner) Close() error {
-	if kept := r.Kept(); kept != nil {
-		r.pool.give(kept)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.kept != nil {
+		r.pool.give(r.kept)
+		r.kept = nil
 	}
-	return r.pool.close()
+	return errors.Join(r.pool.close(), r.searching.close())
 }
 
 // Lend returns warm clusters with no trace of earlier use. Call giveBack once, in place of Close.
@@ -266,7 +195,7 @@ func (r *Runner) Lend(ctx context.Context, spec clusters.Spec) (lent *engine.Eng
 	if lent, err = r.pool.take(ctx, spec); err != nil {
 		return nil, nil, err
 	}
-	return lent, func() { r.pool.give(lent) }, nil
+	return lent, func() { r.pool.give(lent) }, lent.Steer(ctx, nil)
 }
 
 // Grouped puts together the scenarios that can share clusters, for a caller that runs one at a time.

@@ -13,17 +13,9 @@ import (
 	"github.com/landfall/landfall/harness/result"
 )
 
-// History is what earlier steps of a scenario mean for the observations of one cluster. Its zero
-// value is that of a new cluster.
-type History struct {
-	// emptied has, for each node that was emptied, the Pods that would not have outlasted that.
-	emptied map[string]map[types.UID]bool
-}
-
-// Cluster describes the state after a step, which may have drained a node. Its Pods are those of
-// [Living], in order.
-func (h *History) Cluster(name string, state clusters.State, stoppedBefore int, drained string) result.Cluster {
-	h.noteEmptied(state, drained)
+// Cluster describes the state after a step, before which that many Pods had been stopped. Its Pods
+// are those of [Living], in order.
+func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluster {
 	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
 	cluster := result.Cluster{Name: name}
 	for _, node := range state.Nodes {
@@ -31,9 +23,7 @@ func (h *History) Cluster(name string, state clusters.State, stoppedBefore int, 
 		cluster.Nodes = append(cluster.Nodes, nodeOf(node))
 	}
 	for _, pod := range Living(state) {
-		observed := o.pod(pod)
-		h.dropMootTies(pod, observed.Placement)
-		cluster.Pods = append(cluster.Pods, observed)
+		cluster.Pods = append(cluster.Pods, o.pod(pod))
 	}
 	for _, pod := range state.Stopped[stoppedBefore:] {
 		evicted := o.pod(pod)

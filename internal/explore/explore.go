@@ -1,0 +1,158 @@
+// Package explore is the one owner of chance. It takes a scenario through every outcome that real
+// clusters could reach, up to symmetry and within a budget, and has each one judged.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/engine"
+)
+
+// Options say how far a search goes.
+type Options struct {
+	// Outcomes is the most runs. Zero picks by the size of the scenario.
+	Outcomes int
+	// Every goes on after an outcome has failed, and keeps each in [result.Scenario.Runs].
+	Every bool
+	// PastFailures goes on to the next step after one has failed.
+	PastFailures bool
+	// PastBadInput turns bad input that only the clusters reveal into a failed check of the field
+	// [result.InputField], and observes the step all the same. On one side of a comparison, an
+	// object that a step names may never have come to exist.
+	PastBadInput bool
+	// Contrasts is how many further outcomes are tried after a failure, for one in which the failed
+	// fields hold. That shows which choices the failure is down to.
+	Contrasts int
+	// Peers, if set, returns scenarios whose outcomes are to be compared with this one's. Nodes that
+	// any of them tells apart are then kept apart.
+	Peers func(*scenario.Scenario) []*scenario.Scenario
+}
+
+// The default budget is so many units of work, each about a turn of the scheduler, up to so many runs.
+const (
+	work         = 768
+	mostOutcomes = 64
+)
+
+// Clusters returns an engine with no trace of earlier use. Each call may take back the last one's.
+type Clusters func(context.Context) (*engine.Engine, error)
+
+// Exploration is what a search found.
+type Exploration struct {
+	Outcomes result.Outcomes
+	// Shown is the first outcome that failed or had no verdict, or else the first of all.
+	Shown Outcome
+	// Runs has the steps of every outcome, under [Options.Every].
+	Runs [][]result.Step
+	// Current is set if the clusters are still as Shown left them.
+	Current bool
+}
+
+// Outcome is one run of a scenario.
+type Outcome struct {
+	Steps []result.Step
+	// Number counts from 1.
+	Number int
+	made   []made
+}
+
+// Failed reports whether any of its steps did.
+func (o Outcome) Failed() bool { return slices.ContainsFunc(o.Steps, result.Step.Failed) }
+
+// Scenario searches the outcomes of a scenario. With an error, Shown has the steps that led to it.
+func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options Options) (Exploration, error) {
+	peers := []*scenario.Scenario{s}
+	if options.Peers != nil {
+		peers = append(peers, options.Peers(s)...)
+	}
+	search := newSearch(NewSymmetry(peers...))
+	var found Exploration
+	var outcomes []Outcome
+	budget := options.Outcomes
+	for w := search.next(); w != nil; w = search.next() {
+		outcome, err := w.run(ctx, fresh, s.Steps, options)
+		found.Current = outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil)
+		if found.Current {
+			found.Shown = outcome
+		}
+		if err != nil {
+			found.Outcomes = result.Outcomes{Count: search.runs}
+			return found, err
+		}
+		if options.Every {
+			found.Runs = append(found.Runs, outcome.Steps)
+		}
+		outcomes, budget = append(outcomes, outcome.verdicts()), cmp.Or(budget, budgetFor(outcome))
+		decided := found.Shown.Failed() && !options.Every
+		if search.runs >= budget || decided && (search.runs >= found.Shown.Number+options.Contrasts || byChance(found.Shown, outcomes)) {
+			break
+		}
+	}
+	found.Outcomes = search.outcomes()
+	found.Shown.blame(outcomes)
+	return found, nil
+}
+
+// Replay takes the steps again with an outcome's choices, as far as these clusters offer them.
+func Replay(ctx context.Context, fresh Clusters, s *scenario.Scenario, outcome Outcome, options Options) (Exploration, error) {
+	search := newSearch(NewSymmetry(s))
+	w := search.next()
+	w.loose = outcome.made
+	again, err := w.run(ctx, fresh, s.Steps, options)
+	return Exploration{Outcomes: search.outcomes(), Shown: again, Current: true}, err
+}
+
+// budgetFor shrinks as the scenario grows. It counts work and not time, so that it is the same on any machine.
+func budgetFor(first Outcome) int {
+	size := len(first.made)
+	for _, step := range first.Steps {
+		for _, cluster := range step.Observation.Clusters {
+			size += 3 + len(cluster.Pods)/2 + len(cluster.Nodes)/10
+		}
+	}
+	return min(max(work/max(size, 1), 1), mostOutcomes)
+}
+
+func (w *walk) run(ctx context.Context, fresh Clusters, steps []scenario.Step, options Options) (Outcome, error) {
+	outcome := Outcome{Number: w.number}
+	e, err := fresh(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	if err := e.Steer(ctx, w); err != nil {
+		return outcome, err
+	}
+	defer w.end()
+	for i, step := range steps {
+		w.step = i
+		taken, err := Step(ctx, e, step)
+		if input, ok := errors.AsType[*engine.InputError](err); ok && options.PastBadInput {
+			taken, err = observeAnyway(ctx, e, taken, input)
+		}
+		for _, choice := range w.made[len(outcome.made):] {
+			taken.Choices = append(taken.Choices, result.Choice{Text: choice.text})
+		}
+		outcome.Steps, outcome.made = append(outcome.Steps, taken), w.made
+		if err != nil || taken.Failed() && !options.PastFailures || w.known {
+			return outcome, err
+		}
+	}
+	return outcome, nil
+}
+
+func observeAnyway(ctx context.Context, e *engine.Engine, taken result.Step, input *engine.InputError) (result.Step, error) {
+	taken.Checks = append(taken.Checks, result.Check{Subject: taken.Action, Source: input.Source, Mismatches: []result.Mismatch{
+		{Field: result.InputField, Source: input.Source, Expected: "a step that can be taken", Actual: input.Message},
+	}})
+	if taken.Observation != nil {
+		return taken, nil
+	}
+	idle, err := Step(ctx, e, scenario.Step{Source: taken.Source})
+	taken.Observation = idle.Observation
+	return taken, err
+}
