@@ -26,12 +26,20 @@ type Cluster struct {
 	Nodes     []Node     `json:"nodes,omitempty"`
 	Workloads []Workload `json:"workloads,omitempty"`
 	Pods      []Pod      `json:"pods,omitempty"`
+	// NotPlaced are the objects whose Pods would be made by a controller that is not running.
+	NotPlaced []NotPlaced `json:"notPlaced,omitempty"`
 	// Evicted are the Pods that were running and were removed during the step.
 	Evicted []Pod `json:"evicted,omitempty"`
 	// Objects are those that an object expectation of the step names, if they exist.
 	Objects []Object `json:"objects,omitempty"`
 	// Reports are the entries of Kyverno's PolicyReports, where the scenario asks for them.
 	Reports []PolicyResult `json:"reports,omitempty"`
+}
+
+// NotPlaced is an object that would have Pods in a real cluster, and has none here.
+type NotPlaced struct {
+	Object ObjectID `json:"object"`
+	Reason string   `json:"reason"`
 }
 
 // ObjectID names an object within one cluster.
@@ -90,6 +98,8 @@ type Workload struct {
 type Object struct {
 	ID      ObjectID        `json:"id"`
 	Content json.RawMessage `json:"content"`
+	// Schema is that of a custom resource's CRD, to judge it by. It is not stored.
+	Schema json.RawMessage `json:"-"`
 }
 
 // Drain is the outcome of draining a node.

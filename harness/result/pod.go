@@ -1,6 +1,9 @@
 package result
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // PodID names a Pod within an observation.
 type PodID struct {
@@ -25,6 +28,11 @@ const (
 	// Finished means that its containers have exited for good.
 	Finished PodState = "finished"
 )
+
+// Succeeded reports whether the Pod has finished its work.
+func (p Pod) Succeeded() bool {
+	return p.State == Finished && strings.HasPrefix(p.Message, "Succeeded")
+}
 
 // Pod is one Pod, with the scheduler's evidence about it.
 type Pod struct {

@@ -71,6 +71,8 @@ type Scenario struct {
 	Problem *Problem `json:"problem,omitempty"`
 	// Notes change no verdict: a skipped Helm hook, a deprecation warning.
 	Notes []Note `json:"notes,omitempty"`
+	// Assumed lists the topology's assumptions that made a difference.
+	Assumed []Assumption `json:"assumed,omitempty"`
 }
 
 // Platform is what a scenario ran on, with resolved versions. What did not run is empty.
