@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/builtin"
 )
 
 func newObject(apiVersion, kind, namespace, name string, fields map[string]any) scenario.Object {
@@ -37,7 +37,7 @@ func isNamespace(object scenario.Object) bool { return isKind(object, "", "Names
 func (t *test) customKinds() map[schema.GroupKind]sets.Set[string] {
 	kinds := map[schema.GroupKind]sets.Set[string]{}
 	add := func(kind schema.GroupVersionKind) {
-		if strings.Contains(kind.Group, ".") && !strings.ContainsAny(kind.Group+kind.Kind, "*?{") && !scheme.Scheme.IsGroupRegistered(kind.Group) {
+		if strings.Contains(kind.Group, ".") && !strings.ContainsAny(kind.Group+kind.Kind, "*?{") && !builtin.Scheme().IsGroupRegistered(kind.Group) {
 			if strings.ContainsAny(kind.Version, "*?{") {
 				kind.Version = "v1"
 			}

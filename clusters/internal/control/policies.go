@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
+	"github.com/landfall/landfall/internal/builtin"
 )
 
 func (c *Cluster) policyBarriers() []*Barrier {
@@ -158,7 +158,7 @@ func (b *policyBarrier) addParameter(p *proof, kind admissionv1.ParamKind, probe
 	if served.APIResources[i].Namespaced {
 		param.Namespace = private
 	}
-	if scheme.Scheme.IsGroupRegistered(group) {
+	if builtin.Scheme().IsGroupRegistered(group) {
 		// Its reader stays for good. When the last policy that reads a built-in kind goes, the API
 		// server stops that informer, and the next scenario's policy would read a dead cache.
 		delete(b.readers, kind)

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/landfall/landfall/internal/builtin"
 )
 
 // Prefix is where an API server keeps its objects in etcd.
@@ -57,7 +59,7 @@ var oddFolders = map[string]Resource{
 
 // ResourceOf says where an API resource is stored.
 func ResourceOf(resource schema.GroupResource) Resource {
-	if !scheme.Scheme.IsGroupRegistered(resource.Group) {
+	if !builtin.Scheme().IsGroupRegistered(resource.Group) {
 		return Resource(resource.Group + "/" + resource.Resource)
 	}
 	if folder, ok := oddFolders[resource.Resource]; ok {
