@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/clusters"
@@ -71,10 +72,16 @@ func (e *Engine) readHoldings(ctx context.Context, kind schema.GroupKind, holdin
 			return err
 		}
 	}
+	originals := map[[2]string]metav1.Object{}
+	for _, object := range e.members[0].Objects(served.GroupResource()) {
+		originals[[2]string{object.GetNamespace(), object.GetName()}] = object
+	}
 	for _, m := range e.members[1:] {
 		for _, object := range m.Objects(served.GroupResource()) {
 			id := result.ObjectID{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
-			holdings[id] = append(holdings[id], federation.Holding{Member: m.Name(), Object: object, Direct: e.sent[m.Name()][id]})
+			holdings[id] = append(holdings[id], federation.Holding{
+				Member: m.Name(), Object: object, Original: originals[[2]string{id.Namespace, id.Name}], Direct: e.sent[m.Name()][id],
+			})
 		}
 	}
 	return nil

@@ -54,6 +54,8 @@ func Annotate(observation *result.Observation, hub *clusters.Federation) {
 type Holding struct {
 	Member string
 	Object metav1.Object
+	// Original is the control plane's object, if it has one.
+	Original metav1.Object
 	// Direct is set if the scenario sent it to that member itself.
 	Direct bool
 }
@@ -73,7 +75,7 @@ func Propagation(id result.ObjectID, template clusters.Template, hub *clusters.F
 		// A member's own object of the same name is no copy. One that Karmada left behind is.
 		_, scheduled := template.Scheduled[h.Member]
 		if h.Object.GetLabels()["karmada.io/managed"] == "true" || !h.Direct && !scheduled {
-			held[h.Member] = result.Copy{Cluster: h.Member, Replicas: replicasOf(h.Object)}
+			held[h.Member] = result.Copy{Cluster: h.Member, Replicas: cmp.Or(customReplicas(h, template.Scheduled), replicasOf(h.Object))}
 		}
 	}
 	p.Copies = inOrder(held)
