@@ -84,6 +84,8 @@ type Cluster interface {
 	AddNodes(ctx context.Context, nodes []Node) error
 	// RemoveNodes takes nodes away, and their Pods with them.
 	RemoveNodes(ctx context.Context, names []string) error
+	// Store puts a typed object in the cluster as if it had always been there: no policy is asked.
+	Store(ctx context.Context, resource schema.GroupResource, object metav1.Object) error
 	// APIRevision changes whenever the set of served APIs may have.
 	APIRevision() int64
 	// Existed reports whether the object was stored at any time since the last reset.

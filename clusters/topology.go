@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -26,6 +27,8 @@ type Topology struct {
 	Karmada Karmada `json:"karmada,omitzero" doc:"Settings for Karmada."`
 	// Members, when present, make this a Karmada control plane.
 	Members []Member `json:"members,omitempty" doc:"If present, this is a Karmada control plane."`
+	// Assume says what the manifests may take for granted, in every cluster.
+	Assume []Assumption `json:"assume,omitempty" doc:"What the manifests may take for granted of the rest of the cluster."`
 }
 
 // Kubernetes selects and configures the Kubernetes programs.
@@ -72,6 +75,8 @@ type NodeGroup struct {
 	Name string `json:"name"`
 	// Count makes the nodes NAME-1 to NAME-COUNT. Without it there is one node, called NAME.
 	Count *int `json:"count,omitempty" doc:"Makes the nodes NAME-1 to NAME-COUNT."`
+	// Zones repeats the group in each zone, with the zone's label and with NAME-ZONE for its name.
+	Zones []string `json:"zones,omitempty" doc:"Makes count nodes in each zone, named NAME-ZONE-1 and so on."`
 	// Labels are added to the hostname, os and arch labels.
 	Labels map[string]string `json:"labels,omitempty" doc:"Added to the hostname, os and arch labels."`
 	// Taints are written as kubectl takes them: key=value:Effect.
@@ -135,18 +140,31 @@ func (t Topology) ClusterNames() []string {
 }
 
 // Size is the number of nodes in the group.
-func (g NodeGroup) Size() int {
+func (g NodeGroup) Size() int { return g.perZone() * max(len(g.Zones), 1) }
+
+func (g NodeGroup) perZone() int {
 	if g.Count == nil {
 		return 1
 	}
 	return *g.Count
 }
 
-func (g NodeGroup) nodeName(index int) string {
-	if g.Count == nil {
-		return g.Name
+func (g NodeGroup) zoneOf(index int) string {
+	if len(g.Zones) == 0 || g.perZone() < 1 {
+		return ""
 	}
-	return fmt.Sprintf("%s-%d", g.Name, index+1)
+	return g.Zones[index/g.perZone()]
+}
+
+func (g NodeGroup) nodeName(index int) string {
+	name := g.Name
+	if g.zoneOf(index) != "" {
+		name += "-" + strings.ToLower(strings.ReplaceAll(g.zoneOf(index), "_", "-"))
+	}
+	if g.Count == nil || g.perZone() < 1 {
+		return name
+	}
+	return fmt.Sprintf("%s-%d", name, index%g.perZone()+1)
 }
 
 // ExpandNodes lists the nodes of the groups, in order.
@@ -169,6 +187,9 @@ func ExpandNodes(groups []NodeGroup) ([]Node, error) {
 				corev1.LabelHostname:   name,
 				corev1.LabelOSStable:   "linux",
 				corev1.LabelArchStable: "amd64",
+			}
+			if group.zoneOf(i) != "" {
+				labels[corev1.LabelTopologyZone] = group.zoneOf(i)
 			}
 			maps.Copy(labels, group.Labels)
 			nodes = append(nodes, Node{Name: name, Labels: labels, Taints: taints, Capacity: capacity})

@@ -26,6 +26,16 @@ const maxMemberName = 48
 
 // Validate reports every problem of the topology, each under its path in a topology file.
 func (t Topology) Validate() field.ErrorList {
+	errs := t.validateClusters()
+	for i, assumption := range t.Assume {
+		if !slices.Contains(Assumptions(), assumption) {
+			errs = append(errs, field.NotSupported(field.NewPath("assume").Index(i), assumption, Assumptions()))
+		}
+	}
+	return errs
+}
+
+func (t Topology) validateClusters() field.ErrorList {
 	nodes, members := field.NewPath("nodes"), field.NewPath("members")
 	if len(t.Members) > MaxMembers {
 		return field.ErrorList{field.Forbidden(members, fmt.Sprintf("the limit is %d members", MaxMembers))}
@@ -104,16 +114,21 @@ func ValidateNodes(groups []NodeGroup, path *field.Path) field.ErrorList {
 func (g NodeGroup) validate(path *field.Path) field.ErrorList {
 	problems := validation.IsDNS1123Subdomain(g.Name)
 	_, ownHostname := g.Labels[corev1.LabelHostname]
-	if !ownHostname && len(g.nodeName(g.Size()-1)) > validation.LabelValueMaxLength {
+	longest := 0
+	for last := g.perZone() - 1; last >= 0 && last < g.Size(); last += g.perZone() {
+		longest = max(longest, len(g.nodeName(last)))
+	}
+	if !ownHostname && longest > validation.LabelValueMaxLength {
 		problems = []string{"with its number it " + validation.MaxLenError(validation.LabelValueMaxLength) + ", to fit the hostname label"}
 	}
 	errs := slices.Concat(
 		validateName(g.Name, path.Child("name"), problems),
 		validateLabels(g.Labels, path.Child("labels")),
 		validateTaints(g.Taints, path.Child("taints")),
+		g.validateZones(path.Child("zones")),
 	)
-	if g.Size() < 1 {
-		errs = append(errs, field.Invalid(path.Child("count"), g.Size(), "must be at least 1"))
+	if g.perZone() < 1 {
+		errs = append(errs, field.Invalid(path.Child("count"), g.perZone(), "must be at least 1"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Capacity)) {
 		at, amount := path.Child("capacity").Key(name), g.Capacity[name]
@@ -127,11 +142,27 @@ func (g NodeGroup) validate(path *field.Path) field.ErrorList {
 	return errs
 }
 
+func (g NodeGroup) validateZones(path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	_, labelled := g.Labels[corev1.LabelTopologyZone]
+	switch {
+	case g.Zones == nil:
+	case len(g.Zones) == 0:
+		errs = append(errs, field.Required(path, "list a zone, or leave the key out"))
+	case labelled:
+		errs = append(errs, field.Forbidden(path, "the labels name a zone too; keep one of the two"))
+	}
+	for i, zone := range g.Zones {
+		errs = append(errs, validateName(zone, path.Index(i), validation.IsValidLabelValue(zone))...)
+	}
+	return errs
+}
+
 // countNodes is exact up to [MaxNodes] and cannot overflow beyond it.
 func countNodes(groups []NodeGroup) int {
 	total := 0
 	for _, group := range groups {
-		total += min(max(group.Size(), 0), MaxNodes+1)
+		total += min(max(group.perZone(), 0), MaxNodes+1) * min(max(len(group.Zones), 1), MaxNodes+1)
 	}
 	return total
 }

@@ -62,3 +62,27 @@ func TestParseTaintsReadsKubectlsForms(t *testing.T) {
 		t.Error(err, diff)
 	}
 }
+
+func TestZones(t *testing.T) {
+	groups := []clusters.NodeGroup{{Name: "w", Count: new(2), Zones: []string{"a", "B"}}, {Name: "db", Zones: []string{"a"}}}
+	nodes, err := clusters.ExpandNodes(groups)
+	var got []string
+	for _, node := range nodes {
+		got = append(got, node.Name+":"+node.Labels["topology.kubernetes.io/zone"])
+	}
+	if want := "w-a-1:a w-a-2:a w-b-1:B w-b-2:B db-a:a"; strings.Join(got, " ") != want || err != nil {
+		t.Errorf("got %v, %v; want %s", got, err, want)
+	}
+	for want, group := range map[string]clusters.NodeGroup{
+		"Duplicate":        {Name: "w", Zones: []string{"a", "a"}},
+		"list a zone":      {Name: "w", Zones: []string{}},
+		"keep one":         {Name: "w", Zones: []string{"a"}, Labels: map[string]string{"topology.kubernetes.io/zone": "b"}},
+		"at least 1":       {Name: "w", Count: new(0), Zones: []string{"a"}},
+		"the limit is":     {Name: "w", Count: new(clusters.MaxNodes), Zones: []string{"a", "b"}},
+		"fit the hostname": {Name: "w", Zones: []string{strings.Repeat("a", 63), "b"}},
+	} {
+		if errs := (clusters.Topology{Nodes: []clusters.NodeGroup{group}}).Validate(); len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
+			t.Errorf("got %v, want one error with %q", errs, want)
+		}
+	}
+}
