@@ -14,6 +14,7 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // Action is one step of a Go test, for [Environment.Do] or [Environment.After]. References, labels
@@ -50,10 +51,36 @@ func (a Action) As(user string, groups ...string) Action {
 // Settle does nothing but start a new step, from which evictions are counted afresh.
 func Settle() Action { return newAction(nil) }
 
-// Apply creates or updates the objects of files, folders and kustomizations, in order.
+// Apply creates or updates the objects of files, folders, kustomizations and charts, in order.
 func Apply(paths ...string) Action {
 	// Whether they may call outside is for the environment that takes the action to say.
 	objects, _, err := scenario.LoadObjects(paths, scenario.Options{AllowOutside: true})
+	return newAction(scenario.Apply{Objects: objects}, err)
+}
+
+// Chart is a Helm chart, and how to install it.
+type Chart struct {
+	// Chart is a folder, an archive, an oci:// or .tgz address, or the chart's name in Repo.
+	Chart string
+	// Repo and Version are for a chart that is fetched, once. Release is by default the chart's name.
+	Repo, Version, Release string
+	// Values are files, and Set are assignments as for helm's --set. Later ones win.
+	Values, Set []string
+}
+
+// ApplyChart installs a chart, or upgrades its release.
+func ApplyChart(chart Chart) Action {
+	reader := manifest.Reader{Repo: chart.Repo, Version: chart.Version, Release: chart.Release}
+	var err error
+	reader.Values, _, err = manifest.MergeValues(chart.Values, chart.Set)
+	if err != nil {
+		return newAction(nil, err)
+	}
+	if chart.Repo == "" && !manifest.IsAddress(chart.Chart) && !manifest.IsChart(chart.Chart) {
+		return newAction(nil, fmt.Errorf("%s is no chart", chart.Chart))
+	}
+	readerOf := func(string) manifest.Reader { return reader }
+	objects, _, err := scenario.ReadObjects(readerOf, []string{chart.Chart}, scenario.Options{AllowOutside: true})
 	return newAction(scenario.Apply{Objects: objects}, err)
 }
 
@@ -92,6 +119,24 @@ func Delete(refs ...string) Action {
 func Scale(ref string, replicas int) Action {
 	target, err := scenario.ParseRef(ref)
 	return newAction(scenario.Scale{Targets: []scenario.ScaleTarget{{Ref: target, Replicas: replicas}}}, err)
+}
+
+// ScaleToMax takes the target of an autoscaler, such as hpa/web, to its maxReplicas.
+func ScaleToMax(autoscaler string) Action {
+	target, err := scenario.ParseRef(autoscaler)
+	return newAction(scenario.Scale{Targets: []scenario.ScaleTarget{{Ref: target, Bound: scenario.MaxReplicasBound}}}, err)
+}
+
+// ScaleToMin takes the target of an autoscaler to its minReplicas.
+func ScaleToMin(autoscaler string) Action {
+	target, err := scenario.ParseRef(autoscaler)
+	return newAction(scenario.Scale{Targets: []scenario.ScaleTarget{{Ref: target, Bound: scenario.MinReplicasBound}}}, err)
+}
+
+// PatchSubresource is [Patch] for ephemeralcontainers, resize or status.
+func PatchSubresource(ref, subresource, patch string) Action {
+	target, err := scenario.ParseRef(ref)
+	return newAction(scenario.Patch{Targets: []scenario.PatchTarget{{Ref: target, Patch: []byte(patch), Subresource: subresource}}}, err)
 }
 
 // Patch merges a partial object, in JSON, as kubectl patch would.

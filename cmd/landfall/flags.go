@@ -135,12 +135,18 @@ func orHere(paths []string) []string {
 type manifestFlags struct {
 	inputFlags
 	topology, namespace string
+	chart               explain.ChartOptions
 }
 
 func (f *manifestFlags) add(cmd *cobra.Command) {
 	f.inputFlags.add(cmd)
 	cmd.Flags().StringVar(&f.topology, "topology", "", "the `file` of kind Topology to run on (default: one node in each of three zones)")
 	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the namespace of objects that name none")
+	cmd.Flags().StringArrayVarP(&f.chart.ValuesFiles, "values", "f", nil, "a values `file` for the last chart (repeatable)")
+	cmd.Flags().StringArrayVar(&f.chart.Set, "set", nil, "`key=value` for the last chart, as for helm (repeatable)")
+	cmd.Flags().StringVar(&f.chart.Release, "release", "", "the `name` of the last chart's release (default: the chart's)")
+	cmd.Flags().StringVar(&f.chart.Repo, "repo", "", "the `URL` of the repository in which the last FILE names a chart")
+	cmd.Flags().StringVar(&f.chart.Version, "chart-version", "", "the exact `version` of a chart that is fetched")
 }
 
 // thoroughRunner gathers the scheduler's evidence on every Pod.
@@ -154,5 +160,7 @@ func (a *app) thoroughRunner(flags optionFlags) (*run.Runner, error) {
 }
 
 func (f *manifestFlags) plan(name string, paths []string) (*explain.Plan, error) {
-	return explain.NewPlan(name, explain.Manifests{Paths: paths, TopologyFile: f.topology, Namespace: f.namespace, Input: f.Options})
+	return explain.NewPlan(name, explain.Manifests{
+		Paths: paths, TopologyFile: f.topology, Namespace: f.namespace, Chart: f.chart, Input: f.Options,
+	})
 }

@@ -13,8 +13,10 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/explain"
 	"github.com/landfall/landfall/internal/manifest"
 	"github.com/landfall/landfall/internal/record"
+	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/internal/scenariofile"
 	"github.com/landfall/landfall/reports"
 )
@@ -37,7 +39,7 @@ func newInitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [FILE...]",
 		Short: "Write a first scenario, or record one from manifests",
-		Long: "With no FILE, writes a small example that passes. With files, folders or kustomizations, applies them " +
+		Long: "With no FILE, writes a small example that passes. With files, folders, kustomizations or charts, applies them " +
 			"and writes a scenario that expects what happened. It never overwrites a file.",
 		Example: "  landfall init\n  landfall init policy.yaml app.yaml --topology nodes.yaml",
 		RunE:    c.run,
@@ -100,10 +102,32 @@ func nameAfter(paths []string) string {
 		return "example"
 	}
 	last := manifest.Absolute(paths[len(paths)-1])
-	if strings.HasPrefix(strings.ToLower(filepath.Base(last)), "kustomization") {
+	if manifest.IsAddress(paths[len(paths)-1]) {
+		name, _, _ := strings.Cut(strings.NewReplacer("@", ":", "?", ":").Replace(filepath.Base(last)), ":")
+		last = name
+	}
+	if strings.HasPrefix(strings.ToLower(filepath.Base(last)), "kustomization") || filepath.Base(last) == "Chart.yaml" {
 		last = filepath.Dir(last)
 	}
 	return cmp.Or(strings.Trim(strings.TrimSuffix(filepath.Base(last), filepath.Ext(last)), "./"), "recorded")
+}
+
+// assumptionsOf runs the plan, and says what it had to assume.
+func (c *initCommand) assumptionsOf(cmd *cobra.Command, runner *run.Runner, plan *explain.Plan) ([]result.Assumption, error) {
+	trial, err := runner.Run(cmd.Context(), []*scenario.Scenario{plan.Scenario}, run.Options{Outcomes: 1})
+	if err != nil {
+		return nil, err
+	}
+	outcome := trial.Scenarios[0]
+	if outcome.Problem == nil {
+		return outcome.Assumed, nil
+	}
+	// The next run reports the problem, and must get as far.
+	var all []result.Assumption
+	for _, assumption := range plan.Scenario.Topology.Assume {
+		all = append(all, result.Assumption{Name: string(assumption)})
+	}
+	return all, nil
 }
 
 func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([]byte, error) {
@@ -117,15 +141,16 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 	if err != nil {
 		return nil, err
 	}
-	file, err := plan.File(filepath.Dir(c.path))
-	if err != nil {
-		return nil, usageError(fmt.Errorf("%w; choose another place with --output", err))
-	}
 	runner, err := c.thoroughRunner(&c.cluster)
 	if err != nil {
 		return nil, err
 	}
 	defer c.close(runner)
+	needed, err := c.assumptionsOf(cmd, runner, plan)
+	if err != nil {
+		return nil, err
+	}
+	file := plan.File(filepath.Dir(c.path), needed)
 	updater := record.Updater{Runner: runner, Input: c.manifests.Options}
 	draft, err := updater.Record(cmd.Context(), c.path, append([]byte(schemaComment), file.Marshal()...))
 	terminal.Status("")
@@ -138,6 +163,9 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 		}
 		defer c.complain(fmt.Errorf("nothing was recorded, and %s was not written", c.path))
 		return nil, output.finish(c.app, terminal, &result.Run{Scenarios: draft.Outcomes})
+	}
+	for _, assumption := range needed {
+		_, _ = fmt.Fprintln(c.stdout, "assumed:", assumption.Name)
 	}
 	c.printChanges(draft.Changes, false)
 	return draft.Data, nil

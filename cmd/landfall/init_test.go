@@ -73,3 +73,15 @@ func TestInitRecordsManifests(t *testing.T) {
 	d.Expect(d.run(1, "init web.yaml")).To(ContainSubstring("replcas"))
 	d.Expect("web.scenario.yaml").NotTo(BeAnExistingFile())
 }
+
+func TestInitRecordsAChartAndWhatItAssumes(t *testing.T) {
+	d := newDesk(t)
+	d.Expect(os.MkdirAll("shop/templates", 0o700)).To(Succeed())
+	d.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
+	d.write("shop/templates/web.yaml", strings.Replace(d.read("web.yaml"), "replicas: 3", "replicas: {{ add .Values.a .Values.b }}", 1))
+	d.write("values.yaml", "{a: 1, b: 5}")
+	d.Expect(d.run(0, "init shop -f values.yaml --set b=1 -n mall --topology nodes.yaml")).To(ContainSubstring("assumed: namespaces"))
+	d.Expect(d.read("shop.scenario.yaml")).To(And(ContainSubstring("assume: [namespaces]\n"), ContainSubstring("running: 2\n")))
+	d.run(0, "test shop.scenario.yaml")
+	d.Expect(d.run(2, "explain web.yaml --set a=1")).To(ContainSubstring("no FILE is one"))
+}

@@ -187,6 +187,9 @@ func (m *matcher) nodes(nodes []string) *scenario.NodeSet {
 }
 
 func (m *matcher) pods(text string) scenario.PodSet {
+	if text == "all" {
+		return scenario.PodSet{All: true}
+	}
 	if isSelector(text) {
 		return scenario.PodSet{Selector: m.nodes([]string{text}).Selector}
 	}

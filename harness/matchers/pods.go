@@ -1,6 +1,8 @@
 package matchers
 
 import (
+	"errors"
+
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 )
@@ -18,6 +20,17 @@ func HavePods(pods string) *PodsMatcher {
 	e := &scenario.ExpectPods{}
 	m := &PodsMatcher{newMatcher(e), e}
 	e.Pods = m.pods(pods)
+	return m
+}
+
+// HavePodsIn is about every workload and bare Pod of a namespace, each judged by itself.
+// HavePods("all") is the same for all namespaces.
+func HavePodsIn(namespace string) *PodsMatcher {
+	m := HavePods("all")
+	m.e.Pods.Namespace = namespace
+	if namespace == "" {
+		m.note(errors.New("HavePodsIn needs a namespace"))
+	}
 	return m
 }
 

@@ -22,6 +22,8 @@ type decoder struct {
 	inExpectations int
 	// read has the files that the document led to, and the notes about them.
 	read manifest.Set
+	// namespace is that of the step that is being read, which its charts are rendered for.
+	namespace string
 }
 
 // located is a type that keeps the lines at which it was written.
@@ -44,7 +46,7 @@ func (d *decoder) decode(node manifest.Node, target reflect.Value, name string, 
 		d.errs.Addf(node.Position(), "%s must be %s, not %s", name, strings.Join(sorts, " or "), node.Describe())
 	case shapes != nil:
 		d.decodeShape(node, target, name, shapes)
-	case t == nullType, t == objectType:
+	case t == nullType, t == objectType, t == valuesType:
 	case t == rawType:
 		raw, err := toJSON(node)
 		d.errs.Add(node.Position(), err)
@@ -100,6 +102,7 @@ func (d *decoder) decodeShape(node manifest.Node, target reflect.Value, name str
 			fitting = append(fitting, s)
 		}
 	}
+	fitting = closest(fitting, node)
 	if len(fitting) == 0 {
 		d.explainNoLead(node, shapes)
 		return
@@ -122,6 +125,15 @@ func (d *decoder) decodeShape(node manifest.Node, target reflect.Value, name str
 	target.Set(reflect.ValueOf(value))
 }
 
+// closest prefers a shape that the node names, by its lead or one of its words, to one that takes anything.
+func closest(fitting []shape, node manifest.Node) []shape {
+	named := slices.DeleteFunc(slices.Clone(fitting), func(s shape) bool { return s.lead == "" && !slices.Contains(s.words, node.Value) })
+	if len(named) > 0 {
+		return named
+	}
+	return fitting[:min(1, len(fitting))]
+}
+
 // explainNoLead blames the key that no kind of expectation has, if there is one.
 func (d *decoder) explainNoLead(node manifest.Node, shapes []shape) {
 	var leads, known []string
@@ -141,6 +153,12 @@ func (d *decoder) decodeStruct(node manifest.Node, target reflect.Value, name st
 	keys := keysOf(target.Type())
 	lines := map[string]int{}
 	misspelt := false
+	if target.Type() == reflect.TypeFor[stepFields]() {
+		d.namespace = ""
+		if field, ok := node.Field("namespace"); ok {
+			d.namespace = field.Value.Value
+		}
+	}
 	for _, field := range node.Fields() {
 		i := slices.IndexFunc(keys, func(k key) bool { return k.name == field.Key.Value })
 		if i < 0 {

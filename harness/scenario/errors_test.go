@@ -166,7 +166,7 @@ func TestBadExpectation(t *testing.T) {
 			{pods + "rollout: done", "known: complete, stuck"},
 			{pods + "cluster: east", "no members"},
 			{"pods: {selector: {}}", "selector is empty"},
-			{"pods: {namespace: a}", `needs the key "selector"`},
+			{"pods: {}", `needs a selector or a namespace`},
 			{admission + "message: a", `needs the key "verdict"`},
 			{admission + "verdict: deny", "unknown verdict"},
 			{admission + "verdict: admitted, policy: a", "only a denial"},
@@ -224,7 +224,7 @@ func TestValidateChecksScenariosBuiltInGo(t *testing.T) {
 	for want, step := range map[string]Step{
 		"no expectation":             {Action: Restart{web}},
 		"not a *scenario.Restart":    {Action: &Restart{web}},
-		"cannot be negative":         {Action: Scale{[]ScaleTarget{{web, -1}}}},
+		"cannot be negative":         {Action: Scale{[]ScaleTarget{{Ref: web, Replicas: -1}}}},
 		"the object is empty":        {Action: Apply{[]Object{{}}}},
 		"an expectation is nil":      expect(nil),
 		"not a reference":            expect(&ExpectPods{}),

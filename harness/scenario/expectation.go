@@ -33,18 +33,20 @@ type NodeSet struct {
 	Selector labels.Selector
 }
 
-// PodSet is the Pods of a workload or, if Selector is not nil, those that it selects.
+// PodSet is the Pods of a workload or, if Selector is not nil, those that it selects. With All it
+// is every workload and bare Pod, each judged by itself.
 type PodSet struct {
+	All      bool
 	Ref      Ref
 	Selector labels.Selector
-	// Namespace goes with Selector. Empty means the step's.
+	// Namespace goes with Selector or All. Empty means the step's or, with All, every one.
 	Namespace string
 }
 
 // ExpectPods is about how many Pods run and wait, where, and why.
 type ExpectPods struct {
 	Base
-	Pods     PodSet         `key:"pods,required" doc:"A workload or Pod, or a selector of Pods."`
+	Pods     PodSet         `key:"pods,required" doc:"A workload or Pod, a selector of Pods, a namespace, or all."`
 	Running  *Count         `key:"running" doc:"How many Pods run. By default at least one."`
 	Pending  *Count         `key:"pending" doc:"How many Pods the scheduler has refused. By default none."`
 	Because  []Because      `key:"because" doc:"The causes in the verdict on every Pending Pod."`

@@ -8,17 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/internal/manifest"
 )
 
-// LoadObjects reads manifests that belong to no scenario: files, folders and kustomizations.
+// LoadObjects reads manifests that belong to no scenario: files, folders, kustomizations and charts.
 // Any error is of type [Errors].
 func LoadObjects(paths []string, options Options) ([]Object, []result.Note, error) {
+	return ReadObjects(func(string) manifest.Reader { return manifest.Reader{} }, paths, options)
+}
+
+// ReadObjects is [LoadObjects] with a reader of the caller's for each path.
+func ReadObjects(readerOf func(path string) manifest.Reader, paths []string, options Options) ([]Object, []result.Note, error) {
 	var all manifest.Set
 	var errs Errors
 	for _, path := range paths {
-		set, err := readFixture(path)
+		set, err := readFixture(readerOf(path), path)
 		errs.Add(result.Position{}, err)
 		all.Append(set)
 	}
@@ -27,7 +33,7 @@ func LoadObjects(paths []string, options Options) ([]Object, []result.Note, erro
 	}
 	objects := objectsOf(all)
 	for _, object := range objects {
-		errs.Add(object.Source, options.checkOutside(object))
+		errs.Add(object.Source, options.checkOutside(object, clusters.Topology{}))
 	}
 	if len(errs) > 0 {
 		return nil, nil, errs.Err()
@@ -36,8 +42,8 @@ func LoadObjects(paths []string, options Options) ([]Object, []result.Note, erro
 }
 
 // readFixture refuses a path that holds nothing: an emptied policy file would admit everything.
-func readFixture(path string) (manifest.Set, error) {
-	set, err := manifest.Read(path)
+func readFixture(reader manifest.Reader, path string) (manifest.Set, error) {
+	set, err := reader.Read(path)
 	if err != nil || len(set.Objects) > 0 {
 		return set, err
 	}
@@ -58,24 +64,32 @@ func objectsOf(set manifest.Set) []Object {
 
 // beside resolves a path against the file in which node is written.
 func beside(node manifest.Node, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(filepath.Dir(node.File), path)
+	return manifest.Join(filepath.Dir(node.File), path)
 }
 
 func (d *decoder) fixtureAt(node manifest.Node, path string) (fixture, error) {
 	if path == "" {
 		return nil, errors.New("the path is empty")
 	}
-	if strings.Contains(path, "://") {
-		return nil, errors.New("a fixture cannot be a URL, as Landfall fetches nothing; keep a copy beside the scenario")
+	if manifest.IsAddress(path) {
+		if !strings.HasPrefix(path, "oci://") && !manifest.IsChart(path) {
+			return nil, errors.New("a fixture cannot be a URL, as Landfall fetches nothing but charts; keep a copy beside the scenario")
+		}
+		return d.chartFixture(node, chartFields{Chart: path})
 	}
 	read := d.options.Fixtures
 	if read == nil {
-		read = readFixture
+		read = func(path string) (manifest.Set, error) {
+			return readFixture(manifest.Reader{Namespace: d.namespace}, path)
+		}
 	}
-	set, err := d.fixtures.get(beside(node, path), read)
+	path = beside(node, path)
+	key := path
+	// Anything else may be or hold a chart, which is rendered for the step's namespace.
+	if manifest.IsChart(path) || !manifest.IsManifest(path) {
+		key = d.namespace + ":" + path
+	}
+	set, err := d.fixtures.get(key, func(string) (manifest.Set, error) { return read(path) })
 	return d.keep(set), err
 }
 
@@ -102,6 +116,7 @@ func (d *decoder) deletion(node manifest.Node, text string) (deletion, error) {
 		return deletion{ref}, nil
 	}
 	objects, err := d.fixtureAt(node, text)
+	objects = slices.DeleteFunc(objects, func(object Object) bool { return manifest.Object(object).OutlivesUninstall() })
 	refs := make(deletion, len(objects))
 	for i, object := range objects {
 		kind := object.GroupVersionKind().GroupKind().String()

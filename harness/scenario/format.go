@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -24,6 +25,8 @@ var (
 	verdicts      = choiceOf("verdict", result.Admitted, result.Denied, result.Invalid)
 	rollouts      = choiceOf("rollout", result.RolloutComplete, result.RolloutStuck)
 	reportResults = choiceOf("result", "pass", "fail", "warn", "error", "skip")
+	assumptions   = choiceOf("assumption", clusters.Assumptions()...)
+	subresources  = choiceOf("subresource", "ephemeralcontainers", "resize", "status")
 )
 
 type header struct {
@@ -34,6 +37,7 @@ type header struct {
 type scenarioFile struct {
 	header
 	Scenario
+	Assume []clusters.Assumption `key:"assume" doc:"Added to what the topology assumes."`
 }
 
 type topologyFile struct {
@@ -46,10 +50,11 @@ type topologyFile struct {
 // stepFields has a field for each action, of which a step sets at most one.
 type stepFields struct {
 	Step
-	Apply       *Apply       `key:"apply" doc:"Files, folders, kustomizations and inline objects to create or update, in order."`
+	Apply       *Apply       `key:"apply" doc:"Files, folders, kustomizations, charts and inline objects to create or update, in order."`
 	Delete      *Delete      `key:"delete" doc:"References, or files of the objects, to delete."`
-	Scale       *Scale       `key:"scale" doc:"The new replica count of each workload."`
+	Scale       *Scale       `key:"scale" doc:"The new replica count of each workload, or min or max for an autoscaler."`
 	Patch       *Patch       `key:"patch" doc:"What to merge into each object, as kubectl patch would."`
+	Subresource string       `key:"subresource" doc:"The subresource that patch goes to."`
 	Label       *Label       `key:"label" doc:"For each object, key=value to set and key- to remove."`
 	Taint       *Taint       `key:"taint" doc:"For each node or member, key=value:Effect to add and key- to remove."`
 	Restart     *Restart     `key:"restart" doc:"A workload to roll out again."`
@@ -69,7 +74,7 @@ type countRange struct {
 }
 
 type podSelection struct {
-	Selector  labels.Selector `key:"selector,required" doc:"A label selector, or a map of labels."`
+	Selector  labels.Selector `key:"selector" doc:"A label selector, or a map of labels. Without one, each workload is judged by itself."`
 	Namespace string          `key:"namespace" doc:"By default the step's."`
 }
 
@@ -111,14 +116,21 @@ func newFormat() format {
 		fieldOf[kyvernoFields]("version"):               {from(resolveVersion)},
 		fieldOf[clusters.Kubernetes]("schedulerConfig"): {from((*decoder).schedulerConfigAt), from(inlineSchedulerConfig)},
 
-		slotOf[Step](): {parsed(stepFields.step)},
+		slotOf[clusters.Assumption](): {oneOf[clusters.Assumption](assumptions)},
+
+		fieldOf[stepFields]("subresource"): {oneOf[string](subresources)},
+		slotOf[size]():                     sizeShapes(),
+		slotOf[valuesLayer]():              {from((*decoder).valuesAt), from(valuesInPlace)},
+		slotOf[valuesStack]():              oneOrList(stackValues),
+
+		slotOf[Step](): {from((*decoder).step)},
 		slotOf[User](): {
 			mapped(func(name string) User { return User{Name: name} }),
 			mapped(func(user userFields) User { return User(user) }),
 		},
 		slotOf[Ref]():      {placedRef[Ref](ParseRef)},
 		slotOf[nodeRef]():  {placedRef[nodeRef](ParseNodeRef)},
-		slotOf[fixture]():  {from((*decoder).fixtureAt), from((*decoder).inlineFixture)},
+		slotOf[fixture]():  {from((*decoder).fixtureAt), from((*decoder).inlineFixture), chartShape()},
 		slotOf[deletion](): {from((*decoder).deletion)},
 		slotOf[changes](): {
 			mapped(func(text string) changes { return strings.Fields(text) }),
@@ -126,7 +138,7 @@ func newFormat() format {
 		},
 		slotOf[Apply]():       oneOrList(func(list []fixture) Apply { return Apply{slices.Concat(list...)} }),
 		slotOf[Delete]():      oneOrList(func(list []deletion) Delete { return Delete{slices.Concat(list...)} }),
-		slotOf[Scale]():       {targets(func(r Ref, n int) (ScaleTarget, error) { return ScaleTarget{r, n}, nil }, func(t []ScaleTarget) Scale { return Scale{t} })},
+		slotOf[Scale]():       {targets(scaleTarget, func(t []ScaleTarget) Scale { return Scale{t} })},
 		slotOf[Patch]():       {targets(patchTarget, func(t []PatchTarget) Patch { return Patch{t} })},
 		slotOf[Label]():       {targets(ParseLabelChanges, func(t []LabelTarget) Label { return Label{t} })},
 		slotOf[Taint]():       {targets(ParseTaintChanges, func(t []TaintTarget) Taint { return Taint{t} })},
@@ -155,11 +167,8 @@ func newFormat() format {
 			mapped(func(n int) Count { return Count{&n, &n} }),
 			mapped(func(r countRange) Count { return Count(r) }),
 		},
-		slotOf[NodeSet](): {parsed(ParseNodeSet), mapped(func(names []string) NodeSet { return NodeSet{Names: names} })},
-		slotOf[PodSet](): {
-			mapped(func(ref Ref) PodSet { return PodSet{Ref: ref} }),
-			mapped(func(s podSelection) PodSet { return PodSet{Selector: s.Selector, Namespace: s.Namespace} }),
-		},
+		slotOf[NodeSet]():   {parsed(ParseNodeSet), mapped(func(names []string) NodeSet { return NodeSet{Names: names} })},
+		slotOf[PodSet]():    {from(namedPods), parsed(selectedPods)},
 		slotOf[[]Because](): append(oneOrList(becauseOfCauses), mapped(becauseOfNodes)),
 	}
 }
@@ -193,8 +202,9 @@ func targets[V, Target, A any](target func(Ref, V) (Target, error), action func(
 	})
 }
 
-func (f stepFields) step() (Step, error) {
+func (d *decoder) step(_ manifest.Node, f stepFields) (Step, error) {
 	step, fields := f.Step, reflect.ValueOf(f)
+	step.AllowOutside = d.options.AllowOutside
 	var names []string
 	for _, k := range keysOf(fields.Type()) {
 		value := fields.FieldByIndex(k.field.Index)
@@ -205,7 +215,30 @@ func (f stepFields) step() (Step, error) {
 	if len(names) > 1 {
 		return step, fmt.Errorf("a step has at most one action, and this has %s; start each with its own dash", strings.Join(names, " and "))
 	}
+	patch, patches := step.Action.(Patch)
+	if f.Subresource != "" && !patches {
+		return step, errors.New("subresource goes with patch, which the step lacks")
+	}
+	for i := range patch.Targets {
+		patch.Targets[i].Subresource = f.Subresource
+	}
 	return step, nil
+}
+
+func namedPods(_ *decoder, node manifest.Node, text string) (PodSet, error) {
+	if text == "all" {
+		return PodSet{All: true}, nil
+	}
+	ref, err := ParseRef(text)
+	ref.Source = node.Position()
+	return PodSet{Ref: ref}, err
+}
+
+func selectedPods(written podSelection) (PodSet, error) {
+	if written.Selector == nil && written.Namespace == "" {
+		return PodSet{}, errors.New("a set of Pods needs a selector or a namespace; for every workload, write all")
+	}
+	return PodSet{All: written.Selector == nil, Selector: written.Selector, Namespace: written.Namespace}, nil
 }
 
 func parseWait(text string) (Wait, error) {

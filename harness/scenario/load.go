@@ -110,7 +110,7 @@ type Found struct{ Files, Folders []string }
 func Find(paths []string, wanted func(path string) bool) (Found, error) {
 	search := finder{wanted: wanted, seen: map[string]bool{}}
 	for _, path := range paths {
-		search.visit(filepath.Clean(path), true)
+		search.visit(manifest.Join("", path), true)
 	}
 	return search.Found, search.errs.Err()
 }
@@ -199,6 +199,7 @@ func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
 	whole := d.decodeFile(root, reflect.ValueOf(&file).Elem(), "Scenario")
 	scenario := &file.Scenario
 	scenario.Source = root.Position()
+	scenario.Topology.Assume = slices.Concat(scenario.Topology.Assume, file.Assume)
 	scenario.Files = slices.Compact(slices.Sorted(slices.Values(append(d.read.Files, manifest.Absolute(root.File)))))
 	noted := map[result.Note]bool{}
 	for _, note := range d.read.Notes {

@@ -95,8 +95,8 @@ func TestLoadReadsEveryField(t *testing.T) {
 		actions = append(actions, step.Action)
 	}
 	same(t, []Action{
-		Scale{[]ScaleTarget{{ref("deploy", "z"), 0}, {ref("deploy", "a"), 6}}},
-		Patch{[]PatchTarget{{slow, json.RawMessage(`{"metadata":{"labels":{"tier":"low"}}}`)}}},
+		Scale{[]ScaleTarget{{Ref: ref("deploy", "z")}, {Ref: ref("deploy", "a"), Replicas: 6}}},
+		Patch{[]PatchTarget{{Ref: slow, Patch: json.RawMessage(`{"metadata":{"labels":{"tier":"low"}}}`)}}},
 		Label{[]LabelTarget{{slow, map[string]string{"rack": "1"}, []string{"disk"}}, {ref("no", "fast-1"), map[string]string{"rack": "2"}, nil}}},
 		Taint{[]TaintTarget{{slow, []corev1.Taint{{Key: "a", Value: "b", Effect: "NoExecute"}}, []corev1.Taint{{Key: "c"}, {Key: "d", Effect: "NoSchedule"}}}}},
 		Restart{web}, Cordon{slow}, Uncordon{slow}, Drain{slow},

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/internal/assume"
 )
 
 const memberGroup = "cluster.karmada.io"
@@ -198,13 +200,29 @@ func (o Options) checkApplied(scenario *Scenario) Errors {
 	for _, step := range scenario.Steps {
 		apply, _ := step.Action.(Apply)
 		for _, object := range apply.Objects {
-			errs.Add(object.Source, o.checkOutside(object))
+			errs.Add(object.Source, o.checkOutside(object, scenario.Topology))
 		}
 	}
 	return errs
 }
 
-func (o Options) checkOutside(object Object) error {
+// CheckObject gives an object that a chart renders during a step the checks that [Load] gives the others.
+func (o Options) CheckObject(object Object, topology clusters.Topology, step *Step) error {
+	return cmp.Or(o.checkOutside(object, topology), step.checkReplicasOf(object))
+}
+
+func (o Options) checkOutside(object Object, topology clusters.Topology) error {
 	reason, found := Outside(object.Unstructured)
+	if !found || o.AllowOutside {
+		return nil
+	}
+	_, assumable := assume.WithoutCalls(object.Unstructured)
+	if assumable && topology.Assumes(clusters.AssumeWebhooks) {
+		return nil
+	}
+	if assumable {
+		return fmt.Errorf("%s %s reaches outside the run: %s; add %s, or pass --allow-outside",
+			object.GetKind(), object.GetName(), reason, assume.Written(clusters.AssumeWebhooks))
+	}
 	return o.refuseOutside(object.GetKind()+" "+object.GetName(), reason, found)
 }

@@ -7,6 +7,7 @@ package scenario
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/manifest"
 )
 
 // Scenario is a topology and the steps to take on it. Running it does not change it.
@@ -53,6 +55,8 @@ type Step struct {
 	Expect  []Expectation `key:"expect" doc:"What must hold once the clusters have settled."`
 	// Lines has the line of each field that was written, by its name in the file.
 	Lines map[string]int
+	// AllowOutside is that of [Options], for what a chart renders only when the step is taken.
+	AllowOutside bool
 }
 
 // User is who sends a step's requests.
@@ -82,6 +86,9 @@ func (r Ref) String() string {
 type Object struct {
 	*unstructured.Unstructured
 	Source result.Position
+	// Chart is set if the object comes from one. It is then a preview, rendered for an empty cluster
+	// of the default version: the step renders the chart again for the cluster that it runs on.
+	Chart *manifest.Chart
 }
 
 // Action is what a step does: one of the types below.
@@ -89,6 +96,17 @@ type Action interface{ action() }
 
 // Apply creates or updates objects, in order.
 type Apply struct{ Objects []Object }
+
+// Known lists the objects, and those of every rendering of their charts so far.
+func (a Apply) Known() []Object {
+	objects := slices.Clone(a.Objects)
+	for i, object := range a.Objects {
+		if object.Chart != nil && (i == 0 || a.Objects[i-1].Chart != object.Chart) {
+			objects = append(objects, objectsOf(manifest.Set{Objects: object.Chart.Rendered()})...)
+		}
+	}
+	return objects
+}
 
 // Delete removes objects, in order.
 type Delete struct{ Targets []Ref }
@@ -100,6 +118,8 @@ type Scale struct{ Targets []ScaleTarget }
 type ScaleTarget struct {
 	Ref      Ref
 	Replicas int
+	// Bound is set, in place of Replicas, if Ref is an autoscaler.
+	Bound Bound
 }
 
 // Patch merges partial objects as kubectl patch would.
@@ -109,6 +129,8 @@ type Patch struct{ Targets []PatchTarget }
 type PatchTarget struct {
 	Ref   Ref
 	Patch json.RawMessage
+	// Subresource is empty, or ephemeralcontainers, resize or status.
+	Subresource string
 }
 
 // Label sets and removes labels.

@@ -53,7 +53,7 @@ func (w schemaWriter) of(t reflect.Type, field slot) *jsonSchema {
 		return w.ofShapes(shapes)
 	case t == nullType:
 		return typed("null")
-	case t == rawType:
+	case t == rawType, t == valuesType:
 		return typed("object")
 	case t == objectType:
 		return &jsonSchema{Type: []string{"object"}, Required: []string{"apiVersion", "kind"}}

@@ -117,6 +117,7 @@ func (pairs[K, V]) ordered() {}
 var (
 	nullType   = reflect.TypeFor[null]()
 	objectType = reflect.TypeFor[inlineObject]()
+	valuesType = reflect.TypeFor[inlineValues]()
 	rawType    = reflect.TypeFor[json.RawMessage]()
 )
 

@@ -44,11 +44,7 @@ func (c actionCheck) run() {
 	case Delete:
 		each(c, "delete", "object", action.Targets, c.delete)
 	case Scale:
-		each(c, "scale", "workload", action.Targets, func(target ScaleTarget) {
-			if c.target(target.Ref); target.Replicas < 0 {
-				c.errs.Addf(c.atRef(target.Ref), "the replicas of %s cannot be negative", target.Ref)
-			}
-		})
+		each(c, "scale", "workload", action.Targets, c.scale)
 	case Patch:
 		each(c, "patch", "object", action.Targets, c.patch)
 	case Label:
@@ -147,7 +143,7 @@ func (c actionCheck) apply(object Object) {
 		c.errs = append(c.errs, errs...)
 		return
 	}
-	c.errs.Add(object.Source, c.checkOutside(object))
+	c.errs.Add(object.Source, c.CheckObject(object, c.topology, c.step))
 	kind := object.GroupVersionKind()
 	switch {
 	case kind.Group == "" && kind.Kind == "Node":
@@ -193,6 +189,10 @@ func (c actionCheck) patch(target PatchTarget) {
 		c.errs.Addf(at, "the patch of %s must be a map with something in it", target.Ref)
 		return
 	}
+	if target.Subresource != "" {
+		c.errs.Add(at, subresources.check(target.Subresource))
+	}
+	c.errs.Add(at, c.step.checkReplicasIn(target.Ref.Name, content))
 	reason, found := patchOutside(target.Ref, content)
 	c.errs.Add(at, c.refuseOutside("the patch of "+target.Ref.String(), reason, found))
 	if stock == nil {

@@ -39,6 +39,10 @@ func (e *ExpectPods) assertsBeyondCounts() bool {
 
 // podSet leaves to the run whether a selector selects anything: admission may add Pods' labels.
 func (c expectCheck) podSet(key string, set PodSet) {
+	if set.All {
+		c.check(key, checkNamespace(set.Namespace))
+		return
+	}
 	if set.Selector == nil {
 		c.check(key, set.Ref.check())
 		return
@@ -77,6 +81,9 @@ func (c expectCheck) because(list []Because) {
 
 func (c expectCheck) relation(key string, relation *Relation) {
 	if relation != nil {
+		if relation.Pods.All {
+			c.fail(key, "the other Pods are a workload or a selector, not all or a whole namespace")
+		}
 		c.podSet(key, relation.Pods)
 		c.check(key, c.nodes[c.cluster].checkKey(relation.By))
 	}

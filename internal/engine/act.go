@@ -35,7 +35,7 @@ func (a *actor) act(ctx context.Context) error {
 	case nil:
 		return nil
 	case scenario.Apply:
-		return inOrder(ctx, action.Objects, a.apply)
+		return a.applyAll(ctx, action.Objects)
 	case scenario.Delete:
 		return inOrder(ctx, action.Targets, a.delete)
 	case scenario.Scale:
@@ -130,7 +130,7 @@ func (a *actor) change(ctx context.Context, ref scenario.Ref, send func(target a
 	})
 }
 
-func (a *actor) apply(ctx context.Context, object scenario.Object) error {
+func (a *actor) apply(ctx context.Context, object scenario.Object, dryRun bool) error {
 	// A CRD earlier in the list has to be served before its kind is looked up.
 	if len(a.requests) > 0 {
 		if err := a.member.Enforce(ctx); err != nil {
@@ -156,7 +156,9 @@ func (a *actor) apply(ctx context.Context, object scenario.Object) error {
 		if unserved {
 			return api.Reply{Operation: api.Create, Err: err}
 		}
-		return a.writer().Apply(ctx, target, object.Unstructured)
+		writer := a.writer()
+		writer.DryRun = dryRun
+		return writer.Apply(ctx, target, object.Unstructured)
 	})
 	if failure == nil && object.GetName() == "" {
 		a.requests[len(a.requests)-1].GenerateName = object.GetGenerateName()

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/landfall/landfall/clusters"
@@ -14,11 +16,14 @@ import (
 func Describe(action scenario.Action) string {
 	switch action := action.(type) {
 	case scenario.Apply:
-		return "apply " + listed(action.Objects, func(o scenario.Object) string { return strings.ToLower(o.GetKind()) + "/" + o.GetName() })
+		sameChart := func(a, b scenario.Object) bool { return a.Chart != nil && a.Chart == b.Chart }
+		return "apply " + listed(slices.CompactFunc(slices.Clone(action.Objects), sameChart), describeFixture)
 	case scenario.Delete:
 		return "delete " + listed(action.Targets, scenario.Ref.String)
 	case scenario.Scale:
-		return "scale " + listed(action.Targets, func(t scenario.ScaleTarget) string { return fmt.Sprintf("%s to %d", t.Ref, t.Replicas) })
+		return "scale " + listed(action.Targets, func(t scenario.ScaleTarget) string {
+			return fmt.Sprintf("%s to %s", t.Ref, cmp.Or(string(t.Bound), strconv.Itoa(t.Replicas)))
+		})
 	case scenario.Patch:
 		return "patch " + listed(action.Targets, func(t scenario.PatchTarget) string { return t.Ref.String() })
 	case scenario.Label:
@@ -45,6 +50,13 @@ func Describe(action scenario.Action) string {
 		return "wait " + action.Duration.String()
 	}
 	return ""
+}
+
+func describeFixture(object scenario.Object) string {
+	if object.Chart != nil {
+		return "release " + object.Chart.Release
+	}
+	return strings.ToLower(object.GetKind()) + "/" + object.GetName()
 }
 
 func describeLabels(target scenario.LabelTarget) string {

@@ -26,7 +26,7 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 		Ctx: ctx, Client: a.member.client.Typed, Out: io.Discard, ErrOut: io.Discard,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
 	}
-	if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{Turns: true}); err != nil {
+	if _, err := a.engine.rest(ctx, clusters.SettleOptions{Turns: true}); err != nil {
 		return err
 	}
 	list, problems := helper.GetPodsForDeletion(ref.Name)
@@ -45,7 +45,7 @@ func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
 		if err != nil || len(remaining) == 0 || !evicted {
 			return err
 		}
-		if _, err := a.engine.fleet.Settle(ctx, clusters.SettleOptions{Turns: true}); err != nil {
+		if _, err := a.engine.rest(ctx, clusters.SettleOptions{Turns: true}); err != nil {
 			return err
 		}
 		pods = remaining

@@ -33,15 +33,20 @@ func (a *actor) delete(ctx context.Context, ref scenario.Ref) error {
 }
 
 func (a *actor) scale(ctx context.Context, change scenario.ScaleTarget) error {
+	if change.Bound != "" {
+		return a.scaleToBound(ctx, change)
+	}
 	return a.change(ctx, change.Ref, func(target api.Target, _ []byte) api.Reply { return a.writer().Scale(ctx, target, change.Replicas) })
 }
 
 func (a *actor) patch(ctx context.Context, change scenario.PatchTarget) error {
-	return a.merge(ctx, change.Ref, func(target api.Target, _ []byte) ([]byte, error) {
+	return a.change(ctx, change.Ref, func(target api.Target, _ []byte) api.Reply {
 		if redact.IsSecret(target.ID) {
 			a.engine.secrets.Learn(change.Patch)
 		}
-		return change.Patch, nil
+		writer := a.writer()
+		writer.Subresource = change.Subresource
+		return writer.Patch(ctx, target, change.Patch)
 	})
 }
 

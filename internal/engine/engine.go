@@ -40,6 +40,12 @@ type history struct {
 	// latest is the step that is being observed, and states the clusters when they last settled.
 	latest *taken
 	states []clusters.State
+
+	assumed     assumptions
+	releases    map[releaseID]*release
+	customKinds customKinds
+	// unscaled has the refusal of each autoscaler's latest request, by its target.
+	unscaled map[located]string
 }
 
 // Start runs the clusters of a spec. The options must be complete.
@@ -64,6 +70,7 @@ func Start(ctx context.Context, spec clusters.Spec, options Options) (*Engine, e
 func (e *Engine) forget(topology clusters.Topology) {
 	e.history = history{
 		topology: topology, sent: map[string]map[result.ObjectID]bool{}, latest: &taken{},
+		assumed: newAssumptions(), releases: map[releaseID]*release{}, customKinds: customKinds{}, unscaled: map[located]string{},
 	}
 	for _, m := range e.members {
 		m.client.Forget()

@@ -27,6 +27,7 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 			stoppedBefore = len(e.latest.before[i].Stopped)
 		}
 		cluster := observe.Cluster(m.Name(), e.states[i], stoppedBefore)
+		e.markUnplaced(m, e.states[i], &cluster)
 		wanted := func(pod *result.Pod) bool {
 			return e.options.Thorough || needs.RuledOut && pod.State == result.Pending || failed(m.Name(), pod)
 		}
@@ -93,7 +94,11 @@ func (e *Engine) objects(ctx context.Context, m member, step scenario.Step) ([]r
 			e.secrets.Learn(named.Matches)
 		}
 		if content != nil && !slices.ContainsFunc(objects, func(object result.Object) bool { return object.ID == target.ID }) {
-			objects = append(objects, result.Object{ID: target.ID, Content: content})
+			schema, err := schemaOf(ctx, m, target.Kind)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, result.Object{ID: target.ID, Content: content, Schema: schema})
 		}
 	}
 	return objects, nil

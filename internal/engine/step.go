@@ -68,12 +68,12 @@ func (e *Engine) bound(ctx context.Context, extra time.Duration) (context.Contex
 
 func (e *Engine) settle(ctx context.Context, step scenario.Step) (judge.Input, error) {
 	needs := judge.Needs(step)
-	states, err := e.fleet.Settle(ctx, clusters.SettleOptions{Statuses: needs.Objects, Reports: needs.Reports})
+	states, err := e.rest(ctx, clusters.SettleOptions{Statuses: needs.Objects, Reports: needs.Reports})
 	if err != nil {
 		return judge.Input{}, err
 	}
 	e.states = states
-	in := judge.Input{Step: &step, Policies: e.policies()}
+	in := judge.Input{Step: &step, Policies: e.policies(), Assume: e.topology.Assume}
 	if in.Referents, err = e.referents(ctx, step); err != nil {
 		return in, err
 	}

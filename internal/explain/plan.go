@@ -2,14 +2,13 @@
 package explain
 
 import (
-	"cmp"
-	"fmt"
+	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
@@ -18,74 +17,165 @@ import (
 	"github.com/landfall/landfall/internal/scenariofile"
 )
 
-// Manifests are files, folders and kustomizations, and how to apply them.
+// Manifests are files, folders, kustomizations and charts, and how to apply them.
 type Manifests struct {
 	Paths []string
 	// TopologyFile is empty for one node in each of three zones.
 	TopologyFile string
 	// Namespace is for objects that name none.
 	Namespace string
-	Input     scenario.Options
+	// Chart is for the last chart among the paths.
+	Chart ChartOptions
+	Input scenario.Options
 }
 
-// Plan is a scenario of one step that applies manifests and expects nothing.
+// ChartOptions are the flags that helm install has.
+type ChartOptions struct {
+	ValuesFiles, Set       []string
+	Release, Repo, Version string
+}
+
+func (o ChartOptions) isZero() bool {
+	return len(o.ValuesFiles)+len(o.Set) == 0 && o.Release+o.Repo+o.Version == ""
+}
+
+// Plan is a scenario of one step that applies manifests and expects nothing. It may make every
+// assumption, and its result says which it needed.
 type Plan struct {
 	Scenario  *scenario.Scenario
 	manifests Manifests
-	// namespaces come before the manifests, which use them and do not make them. A real cluster would have them already.
-	namespaces []scenario.Object
+	// chart is the path that the chart options are for, and set the values that --set gives it.
+	chart string
+	set   manifest.Values
+	// assumes is what the topology assumes by itself.
+	assumes []clusters.Assumption
 }
 
 // NewPlan reads and checks the manifests.
 func NewPlan(name string, m Manifests) (*Plan, error) {
 	m.Input.AllowNoExpectation = true
-	objects, notes, err := scenario.LoadObjects(m.Paths, m.Input)
+	p := &Plan{manifests: m}
+	chartReader, err := p.chartReader()
+	if err != nil {
+		var errs scenario.Errors
+		errs.Add(result.Position{}, err)
+		return nil, errs
+	}
+	readerOf := func(path string) manifest.Reader {
+		if path == p.chart {
+			return chartReader
+		}
+		return manifest.Reader{Namespace: m.Namespace}
+	}
+	// What may call outside depends on the topology, and is checked with it.
+	objects, notes, err := scenario.ReadObjects(readerOf, m.Paths, scenario.Options{AllowOutside: true})
 	if err != nil {
 		return nil, err
 	}
 	topology := defaultTopology(objects)
 	if m.TopologyFile != "" {
-		if topology, err = scenario.LoadTopology(m.TopologyFile); err != nil {
+		topology, err = scenario.LoadTopology(m.TopologyFile)
+		if err != nil {
 			return nil, err
 		}
 	}
-	p := &Plan{manifests: m}
-	for _, namespace := range missingNamespaces(objects, m.Namespace) {
-		object := &unstructured.Unstructured{}
-		object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Namespace"))
-		object.SetName(namespace)
-		p.namespaces = append(p.namespaces, scenario.Object{Unstructured: object})
-	}
+	p.assumes, topology.Assume = topology.Assume, clusters.Assumptions()
 	p.Scenario = &scenario.Scenario{
 		Name: name, Source: result.Position{File: m.TopologyFile}, Topology: topology, Notes: notes,
-		Steps: []scenario.Step{{Namespace: m.Namespace, Action: scenario.Apply{Objects: slices.Concat(p.namespaces, objects)}}},
+		Steps: []scenario.Step{{Namespace: m.Namespace, AllowOutside: m.Input.AllowOutside, Action: scenario.Apply{Objects: objects}}},
 	}
 	return p, scenario.Validate(p.Scenario, m.Input)
 }
 
-// File is the plan as a scenario file in the given folder would have it.
-func (p *Plan) File(folder string) (scenariofile.Scenario, error) {
+func (p *Plan) chartReader() (manifest.Reader, error) {
+	options := p.manifests.Chart
+	reader := manifest.Reader{Namespace: p.manifests.Namespace, Release: options.Release, Repo: options.Repo, Version: options.Version}
+	if options.isZero() {
+		return reader, nil
+	}
+	for _, path := range p.manifests.Paths {
+		if options.Repo != "" || manifest.IsAddress(path) || manifest.IsChart(path) {
+			p.chart = path
+		}
+	}
+	if p.chart == "" {
+		return reader, errors.New("-f, --set, --release and --chart-version are for a chart, and no FILE is one")
+	}
+	if options.Version != "" && options.Repo == "" && !manifest.IsAddress(p.chart) {
+		return reader, errors.New("--chart-version is for a chart in a repository or a registry; add --repo, or leave it out")
+	}
+	var err error
+	reader.Values, p.set, err = manifest.MergeValues(options.ValuesFiles, options.Set)
+	return reader, err
+}
+
+// File is the plan as a scenario file in the given folder would have it, with the assumptions that a
+// run of the plan has needed.
+func (p *Plan) File(folder string, needed []result.Assumption) scenariofile.Scenario {
 	relative := func(path string) string {
-		near, err := filepath.Rel(manifest.Absolute(folder), manifest.Absolute(path))
-		if err != nil || path == "" {
+		// A link that is named stays one.
+		absolute := manifest.Absolute(path)
+		near, err := filepath.Rel(resolved(folder), filepath.Join(resolved(filepath.Dir(absolute)), filepath.Base(absolute)))
+		if err != nil || path == "" || manifest.IsAddress(path) {
 			return path
 		}
 		return near
 	}
 	step := scenariofile.Step{Namespace: p.manifests.Namespace}
-	for _, namespace := range p.namespaces {
-		content, _ := namespace.MarshalJSON()
-		step.Apply = append(step.Apply, scenariofile.Fixture{Inline: content})
-	}
 	for _, path := range p.manifests.Paths {
-		if relative(path) == "." {
-			return scenariofile.Scenario{}, fmt.Errorf("%s would hold the scenario among its manifests", path)
+		fixture := scenariofile.Fixture{Path: relative(path)}
+		if path == p.chart {
+			fixture = scenariofile.Fixture{Inline: p.chartEntry(relative)}
 		}
-		step.Apply = append(step.Apply, scenariofile.Fixture{Path: relative(path)})
+		step.Apply = append(step.Apply, fixture)
 	}
-	return scenariofile.Scenario{
+	file := scenariofile.Scenario{
 		Name: p.Scenario.Name, TopologyFile: relative(p.manifests.TopologyFile), Topology: p.Scenario.Topology, Steps: []scenariofile.Step{step},
-	}, nil
+	}
+	file.Topology.Assume = nil
+	for _, assumption := range needed {
+		name := clusters.Assumption(assumption.Name)
+		switch {
+		case file.TopologyFile == "":
+			file.Topology.Assume = append(file.Topology.Assume, name)
+		case !slices.Contains(p.assumes, name):
+			file.Assume = append(file.Assume, assumption.Name)
+		}
+	}
+	return file
+}
+
+// resolved follows the links above a path, which need not exist, so that ".." leads where it seems to.
+func resolved(path string) string {
+	path = manifest.Absolute(path)
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return target
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+}
+
+func (p *Plan) chartEntry(relative func(string) string) json.RawMessage {
+	options := p.manifests.Chart
+	entry := struct {
+		Chart   string `json:"chart"`
+		Repo    string `json:"repo,omitempty"`
+		Version string `json:"version,omitempty"`
+		Release string `json:"release,omitempty"`
+		Values  []any  `json:"values,omitempty"`
+	}{Chart: p.chart, Repo: options.Repo, Version: options.Version, Release: options.Release}
+	if options.Repo == "" {
+		entry.Chart = relative(p.chart)
+	}
+	for _, file := range options.ValuesFiles {
+		entry.Values = append(entry.Values, relative(file))
+	}
+	if len(p.set) > 0 {
+		entry.Values = append(entry.Values, p.set)
+	}
+	// Values are what JSON has.
+	data, _ := json.Marshal(entry)
+	return data
 }
 
 func defaultTopology(objects []scenario.Object) clusters.Topology {
@@ -97,19 +187,4 @@ func defaultTopology(objects []scenario.Object) clusters.Topology {
 		topology.Kyverno = &clusters.Kyverno{}
 	}
 	return topology
-}
-
-func missingNamespaces(objects []scenario.Object, fallback string) (missing []string) {
-	present := map[string]bool{"": true, "default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true}
-	for _, object := range objects {
-		if object.GetKind() == "Namespace" {
-			present[object.GetName()] = true
-		}
-	}
-	for _, object := range objects {
-		if namespace := cmp.Or(object.GetNamespace(), fallback); !present[namespace] {
-			present[namespace], missing = true, append(missing, namespace)
-		}
-	}
-	return missing
 }

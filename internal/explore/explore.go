@@ -51,14 +51,17 @@ type Exploration struct {
 	Runs [][]result.Step
 	// Current is set if the clusters are still as Shown left them.
 	Current bool
+	// Assumed has the assumptions that made a difference in any outcome.
+	Assumed []result.Assumption
 }
 
 // Outcome is one run of a scenario.
 type Outcome struct {
 	Steps []result.Step
 	// Number counts from 1.
-	Number int
-	made   []made
+	Number  int
+	made    []made
+	assumed []result.Assumption
 }
 
 // Failed reports whether any of its steps did.
@@ -73,9 +76,19 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 	search := newSearch(NewSymmetry(peers...))
 	var found Exploration
 	var outcomes []Outcome
-	budget := options.Outcomes
+	budget, rendered := options.Outcomes, !slices.ContainsFunc(s.Steps, appliesChart)
 	for w := search.next(); w != nil; w = search.next() {
 		outcome, err := w.run(ctx, fresh, s.Steps, options)
+		// A chart is rendered for these clusters in the first run, and may then name more than its preview did.
+		if !rendered && err == nil {
+			rendered = true
+			fuller := NewSymmetry(peers...)
+			if !fuller.mentions.agree(search.symmetry.mentions, outcome.Steps) {
+				search = newSearch(fuller)
+				continue
+			}
+		}
+		found.Assumed = result.MergeAssumed(found.Assumed, outcome.assumed)
 		found.Current = outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil)
 		if found.Current {
 			found.Shown = outcome
@@ -98,13 +111,18 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 	return found, nil
 }
 
+func appliesChart(step scenario.Step) bool {
+	apply, _ := step.Action.(scenario.Apply)
+	return slices.ContainsFunc(apply.Objects, func(object scenario.Object) bool { return object.Chart != nil })
+}
+
 // Replay takes the steps again with an outcome's choices, as far as these clusters offer them.
 func Replay(ctx context.Context, fresh Clusters, s *scenario.Scenario, outcome Outcome, options Options) (Exploration, error) {
 	search := newSearch(NewSymmetry(s))
 	w := search.next()
 	w.loose = outcome.made
 	again, err := w.run(ctx, fresh, s.Steps, options)
-	return Exploration{Outcomes: search.outcomes(), Shown: again, Current: true}, err
+	return Exploration{Outcomes: search.outcomes(), Shown: again, Current: true, Assumed: again.assumed}, err
 }
 
 // budgetFor shrinks as the scenario grows. It counts work and not time, so that it is the same on any machine.
@@ -128,6 +146,7 @@ func (w *walk) run(ctx context.Context, fresh Clusters, steps []scenario.Step, o
 		return outcome, err
 	}
 	defer w.end()
+	e.Foresee(steps)
 	for i, step := range steps {
 		w.step = i
 		taken, err := Step(ctx, e, step)
@@ -137,7 +156,7 @@ func (w *walk) run(ctx context.Context, fresh Clusters, steps []scenario.Step, o
 		for _, choice := range w.made[len(outcome.made):] {
 			taken.Choices = append(taken.Choices, result.Choice{Text: choice.text})
 		}
-		outcome.Steps, outcome.made = append(outcome.Steps, taken), w.made
+		outcome.Steps, outcome.made, outcome.assumed = append(outcome.Steps, taken), w.made, e.Assumed()
 		if err != nil || taken.Failed() && !options.PastFailures || w.known {
 			return outcome, err
 		}

@@ -99,6 +99,10 @@ func (m *mentions) walk(value reflect.Value) {
 func (m *mentions) special(value any) bool {
 	switch value := value.(type) {
 	case result.Position:
+	case scenario.Apply:
+		for _, object := range value.Known() {
+			m.walk(reflect.ValueOf(object.Unstructured))
+		}
 	case scenario.NodeSet:
 		m.set(value.Names...)
 		m.walk(reflect.ValueOf(value.Selector))
@@ -139,11 +143,18 @@ func (m *mentions) fields(object map[string]any) {
 	for key, field := range object {
 		if values, isSet, _ := unstructured.NestedStringSlice(object, key); isSet && key == "values" {
 			m.set(values...)
-		} else if key != "containers" && key != "initContainers" {
+		} else if key != "containers" && key != "initContainers" && !describesSchema(key, object) {
 			m.text(key)
 			m.walk(reflect.ValueOf(field))
 		}
 	}
+}
+
+// describesSchema picks out the prose in a CRD, of which a chart can have megabytes.
+func describesSchema(key string, object map[string]any) bool {
+	kind, _ := object["type"].(string)
+	_, isText := object[key].(string)
+	return key == "description" && isText && slices.Contains([]string{"object", "array", "string", "integer", "boolean"}, kind)
 }
 
 func (m *mentions) policy(object *unstructured.Unstructured) {
@@ -171,4 +182,23 @@ func (m *mentions) of(key, value string) uint64 {
 		return xxhash.Sum64String(value)
 	}
 	return m.places[value]
+}
+
+// agree reports whether two readings say the same of every node that the steps saw.
+func (m *mentions) agree(other *mentions, steps []result.Step) bool {
+	same := func(key, value string) bool {
+		return m.cares(key) == other.cares(key) && m.of(key, value) == other.of(key, value)
+	}
+	for _, step := range steps {
+		for _, cluster := range step.Observation.Clusters {
+			for _, node := range cluster.Nodes {
+				for key, value := range node.Labels {
+					if !same(key, value) || !same(corev1.LabelHostname, node.Name) {
+						return false
+					}
+				}
+			}
+		}
+	}
+	return true
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 )
@@ -19,6 +20,8 @@ type Input struct {
 	Referents map[Reference]Referent
 	// Policies has the name of every policy that the scenario has applied. It may be nil.
 	Policies map[string]bool
+	// Assume is what the topology assumes, and so is not worth advising.
+	Assume []clusters.Assumption
 }
 
 // MissingEvidenceError means that there is no verdict, as the observation lacks what it takes.
@@ -50,7 +53,7 @@ func located(source result.Position, message string) string {
 // The checks come with an error too: one that has no verdict is marked as skipped. Bad input is
 // always an error. Missing evidence is one only if no check failed, so that it hides no failure.
 func Step(in Input) ([]result.Check, error) {
-	checks := append(unexpectedRefusals(in), unexpectedBlock(in)...)
+	checks := append(byCause(in, unexpectedRefusals(in)), unexpectedBlock(in)...)
 	for i := range checks {
 		checks[i].Implied = true
 	}
@@ -99,6 +102,7 @@ func Expectation(in Input, expectation scenario.Expectation) (result.Check, erro
 	if err != nil && !j.check.Failed() {
 		j.check.Skipped = err.Error()
 	}
+	advise(in, j.check)
 	return j.check, err
 }
 

@@ -16,6 +16,8 @@ type field struct {
 	path string
 	// goType is nil in a custom resource, and for a field that the types lack.
 	goType reflect.Type
+	// schema is set in a custom resource, as far as its CRD lists the fields.
+	schema *customSchema
 	// misspelt is set for a field that its parent's type lacks.
 	misspelt bool
 	// omitsZero is set where the API server stores an empty value as no value.
@@ -38,6 +40,8 @@ func (f field) child(name string) field {
 			f.path == "" && (name == "data" || name == "stringData"),
 	}
 	switch t := f.valueType(); {
+	case f.schema != nil:
+		child.describe(f.schema, name)
 	case t == nil:
 	case t.Kind() == reflect.Map:
 		child.goType = t.Elem()
@@ -53,6 +57,9 @@ func (f field) element(i int) field {
 	element := field{path: fmt.Sprintf("%s[%d]", f.path, i), sensitive: f.sensitive}
 	if t := f.valueType(); t != nil && t.Kind() == reflect.Slice {
 		element.goType = t.Elem()
+	}
+	if f.schema != nil && f.schema.Items != nil {
+		element.schema = f.schema.Items.Schema
 	}
 	return element
 }
@@ -106,7 +113,7 @@ func (m *matcher) omitted(f field, want any) {
 	case m.secret && f.path == "stringData":
 		m.differ(f, want, nil, "")
 	case want == nil, f.omitsZero && isEmpty(want):
-	case isMap && len(fields) > 0 && f.goType != nil:
+	case isMap && len(fields) > 0 && (f.goType != nil || f.schema != nil):
 		m.fields(f, fields, nil)
 	case isEmpty(want):
 		m.differ(f, want, nil, "write null for a field that must be absent")

@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/builtin"
 )
 
 func (j *judgement) object(e *scenario.ExpectObject) error {
@@ -49,8 +49,8 @@ func (j *judgement) matches(e *scenario.ExpectObject, object result.Object) erro
 		j.lacks("matches", "the stored form of "+object.ID.String()+" could not be read")
 		return nil
 	}
-	var root field
-	if typed, err := scheme.Scheme.New(got.GroupVersionKind()); err == nil {
+	root := field{schema: readSchema(object.Schema)}
+	if typed, err := builtin.Scheme().New(got.GroupVersionKind()); err == nil {
 		root.goType = reflect.TypeOf(typed)
 	}
 	m := matcher{secret: object.ID.Group == "" && object.ID.Kind == "Secret"}

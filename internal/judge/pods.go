@@ -25,10 +25,17 @@ func (j *judgement) pods(e *scenario.ExpectPods) error {
 	if err != nil {
 		return err
 	}
+	if e.Pods.All {
+		return j.eachWorkload(s, e)
+	}
 	sel, err := j.selectPods(s, "pods", e.Pods)
 	if err != nil {
 		return err
 	}
+	return j.selected(s, sel, e)
+}
+
+func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) error {
 	j.check.Focus = result.Focus{Object: sel.id, LabelKeys: labelKeys(e)}
 	if sel.absence != "" {
 		j.fail("pods", podSetText(e.Pods)+" exists", sel.absence, sel.hint)

@@ -116,16 +116,24 @@ func (sel *selection) inState(state result.PodState) []pod {
 }
 
 func (j *judgement) selectPods(s *scope, field string, set scenario.PodSet) (*selection, error) {
-	sel := &selection{}
+	if set.Selector != nil {
+		return j.selectIn(s, set, result.ObjectID{}), nil
+	}
+	id, err := j.resolve(field, j.cluster, set.Ref)
+	if err != nil {
+		return nil, err
+	}
+	return j.selectIn(s, set, id), nil
+}
+
+// selectIn finds the Pods of the set's selector or, if it has none, of the subject.
+func (j *judgement) selectIn(s *scope, set scenario.PodSet, subject result.ObjectID) *selection {
+	sel := &selection{id: subject}
 	namespace := cmp.Or(set.Namespace, j.Step.Namespace, "default")
 	has := func(id result.ObjectID, _ []result.ObjectID, podLabels map[string]string) bool {
 		return id.Namespace == namespace && set.Selector.Matches(labels.Set(podLabels))
 	}
 	if set.Selector == nil {
-		var err error
-		if sel.id, err = j.resolve(field, j.cluster, set.Ref); err != nil {
-			return nil, err
-		}
 		has = func(id result.ObjectID, owners []result.ObjectID, _ map[string]string) bool {
 			return id == sel.id || slices.Contains(owners, sel.id)
 		}
@@ -163,7 +171,7 @@ func (j *judgement) selectPods(s *scope, field string, set scenario.PodSet) (*se
 	default:
 		sel.absence, sel.hint = sel.id.String()+" does not exist"+inCluster(j.cluster), j.whereIs(s, sel.id)
 	}
-	return sel, nil
+	return sel
 }
 
 func (s *scope) podLabels(namespace string) []string {

@@ -148,6 +148,10 @@ func nodeSetText(set scenario.NodeSet) string {
 
 func podSetText(set scenario.PodSet) string {
 	switch {
+	case set.All && set.Namespace == "":
+		return "all"
+	case set.All:
+		return "all in namespace " + set.Namespace
 	case set.Selector == nil:
 		return set.Ref.String()
 	case set.Namespace == "":

@@ -1,5 +1,5 @@
-// Package manifest reads YAML and JSON files into documents and Kubernetes objects that know
-// their file and line. Values mean what they mean to kubectl, and no error quotes one.
+// Package manifest reads YAML and JSON files, kustomizations and Helm charts into documents and objects
+// that know their file and line. Values mean what they mean to kubectl, and no error quotes one.
 package manifest
 
 import (
@@ -74,9 +74,9 @@ func parseEach(file string, data []byte, visit func(Node)) error {
 	if len(data) > MaxFileSize {
 		return tooLarge(file)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := decodeText(file, data)
 	if err != nil {
-		return errorAt(file, 1, "%v", err)
+		return err
 	}
 	next := yamlDocuments(text)
 	if isJSON(text) {
@@ -98,6 +98,14 @@ func parseEach(file string, data []byte, visit func(Node)) error {
 		}
 	}
 	return check.errs.Err()
+}
+
+func decodeText(file string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, errorAt(file, 1, "%v", err)
+	}
+	return text, nil
 }
 
 func yamlDocuments(text []byte) func() (*yaml.Node, error) {

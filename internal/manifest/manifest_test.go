@@ -165,14 +165,14 @@ func TestFolder(t *testing.T) {
 		"d/hooks.yaml": configMap("test, annotations: {helm.sh/hook: test}") + "---\n" + configMap("both, annotations: {helm.sh/hook: 'pre-install, test'}"),
 	})
 	set, err := manifest.Read("d")
-	if got, want := places(set), "a@d/a.yaml:1 b@d/b.yml:1 both@d/hooks.yaml:5"; got != want || err != nil {
+	if got, want := places(set), "a@d/a.yaml:1 b@d/b.yml:1 both@d/hooks.yaml:5 c@d/sub/c.yaml:1"; got != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
-	if notes := fmt.Sprint(set.Notes); !strings.Contains(notes, "ConfigMap test, a Helm test hook") || !strings.Contains(notes, "subfolder d/sub") {
+	if notes := fmt.Sprint(set.Notes); !strings.Contains(notes, "ConfigMap test, a Helm test hook") {
 		t.Errorf("notes: %s", notes)
 	}
-	if len(set.Files) != 4 {
-		t.Errorf("want the folder and three files, got %v", set.Files)
+	if len(set.Files) != 6 {
+		t.Errorf("want two folders and four files, got %v", set.Files)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,6 +18,8 @@ import (
 type Object struct {
 	*unstructured.Unstructured
 	Source result.Position
+	// Chart is set if the object comes from one.
+	Chart *Chart
 }
 
 // Set is what some fixtures hold.
@@ -44,8 +47,8 @@ func ParseObjects(file string, data []byte) (Set, error) {
 	return set, errs.Err()
 }
 
-// Objects reads one object, or the items of a List. A Helm test hook is left out, with a note.
-// Any error is of type [Errors].
+// Objects reads one object, or the items of a List. A Helm hook that an install does not run is left
+// out, with a note. Any error is of type [Errors].
 func (n Node) Objects() (Set, error) {
 	var set Set
 	var errs Errors
@@ -78,8 +81,9 @@ func (s *Set) add(node Node, implied schema.GroupVersionKind, errs *Errors) {
 	if implied.Kind != "" && object.GetKind() == "" && object.GetAPIVersion() == "" {
 		object.SetGroupVersionKind(implied)
 	}
-	if isTestHook(object) {
-		message := fmt.Sprintf("skipped %s %s, a Helm test hook", object.GetKind(), object.GetName())
+	if object.IsHook() && !object.runsAtInstall() {
+		events := strings.Join(object.words(release.HookAnnotation), " and ")
+		message := fmt.Sprintf("skipped %s %s, a Helm %s hook", object.GetKind(), object.GetName(), events)
 		s.Notes = append(s.Notes, result.Note{Message: message, Source: object.Source})
 		return
 	}
@@ -93,17 +97,6 @@ func (n Node) text(key string) string {
 		return field.Value.Value
 	}
 	return ""
-}
-
-func isTestHook(object Object) bool {
-	hooks, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", "helm.sh/hook")
-	for hook := range strings.SplitSeq(strings.ToLower(hooks), ",") {
-		// A hook that also runs at another time is part of the release.
-		if !slices.Contains([]string{"test", "test-success", "test-failure"}, strings.TrimSpace(hook)) {
-			return false
-		}
-	}
-	return true
 }
 
 // Check reports what keeps the object from being identified and sent. The rest is for the API

@@ -40,6 +40,10 @@ func (r *recorder) selected(e *scenario.ExpectPods, check result.Check) (g *podS
 }
 
 func (r *recorder) refreshPods(e scenario.ExpectPods, check result.Check) scenario.Expectation {
+	// No one value describes every workload.
+	if e.Pods.All {
+		return nil
+	}
 	g, byChance := r.selected(&e, check)
 	if byChance || failedOn(check, "evicted") && len(r.unsettledIn(r.before)) > 0 {
 		return nil

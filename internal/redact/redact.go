@@ -44,6 +44,13 @@ func (s *Secrets) Learn(secret []byte) {
 	}
 }
 
+// LearnValues notes passwords that may stand anywhere, such as those that a chart makes up.
+func (s *Secrets) LearnValues(values ...string) {
+	for _, value := range values {
+		s.add(value, base64.StdEncoding.EncodeToString([]byte(value)))
+	}
+}
+
 func (s *Secrets) add(values ...string) {
 	if s.values == nil {
 		s.values = map[string]bool{}

@@ -90,6 +90,7 @@ func (r *Runner) execute(ctx context.Context, held *lease, s *scenario.Scenario,
 		_, err = explore.Replay(ctx, held.fresh, s, found.Shown, search)
 	}
 	outcome.Outcomes, outcome.Steps, outcome.Runs = found.Outcomes, found.Shown.Steps, found.Runs
+	outcome.Assumed = found.Assumed
 	for _, step := range outcome.Steps {
 		if step.Failed() {
 			outcome.Status = result.Failed

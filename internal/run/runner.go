@@ -153,7 +153,7 @@ func (r *Runner) plan(ctx context.Context, scenarios []*scenario.Scenario, repea
 // shapeOf leaves out what a reset can change cheaply.
 func shapeOf(spec clusters.Spec) string {
 	topology := &spec.Topology
-	topology.Nodes, topology.Members = nil, slices.Clone(topology.Members)
+	topology.Nodes, topology.Assume, topology.Members = nil, nil, slices.Clone(topology.Members)
 	for i, member := range topology.Members {
 		topology.Members[i] = clusters.Member{Name: member.Name, Kyverno: member.Kyverno}
 	}

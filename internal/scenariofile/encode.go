@@ -100,6 +100,12 @@ func encodeCount(count scenario.Count) *yaml.Node {
 }
 
 func encodePodSet(set scenario.PodSet) *yaml.Node {
+	if set.All && set.Namespace == "" {
+		return text("all")
+	}
+	if set.All {
+		return flow(yaml.MappingNode, text("namespace"), text(set.Namespace))
+	}
 	if set.Selector == nil {
 		return text(set.Ref.String())
 	}

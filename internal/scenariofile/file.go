@@ -27,7 +27,9 @@ type Scenario struct {
 	// TopologyFile, if set, stands in place of Topology.
 	TopologyFile string `key:"topology"`
 	Topology     clusters.Topology
-	Steps        []Step
+	// Assume adds to what the topology file assumes.
+	Assume []string `key:"assume"`
+	Steps  []Step
 }
 
 // Step has the actions that Landfall writes by itself.
@@ -53,6 +55,7 @@ func (s Scenario) Marshal() []byte {
 		for _, entry := range cmp.Or(valueOf(topology, "nodes"), &yaml.Node{}).Content {
 			entry.Style = yaml.FlowStyle
 		}
+		cmp.Or(valueOf(topology, "assume"), &yaml.Node{}).Style = yaml.FlowStyle
 		root.Content = append(root.Content, text("topology"), topology)
 	}
 	steps := &yaml.Node{Kind: yaml.SequenceNode}

@@ -27,6 +27,10 @@ type Client struct {
 	revision int64
 	served   map[schema.GroupVersion][]Kind
 
+	// version and ownAPIs are read when a chart first asks.
+	version string
+	ownAPIs []string
+
 	// The rest belongs to one scenario.
 	used    []schema.GroupVersion
 	seen    map[schema.GroupKind]Kind

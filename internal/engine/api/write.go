@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/builtin"
 )
 
 // FieldManager is the name under which the API server records the fields that Landfall sends.
@@ -63,6 +63,8 @@ type Writer struct {
 	Batched bool
 	// Lenient makes an unknown field a warning, and DryRun stores nothing.
 	Lenient, DryRun bool
+	// Subresource is where a patch goes, if not to the object itself.
+	Subresource string
 }
 
 func (w Writer) send(ctx context.Context, operation string, request *rest.Request) Reply {
@@ -151,7 +153,7 @@ func (w Writer) Apply(ctx context.Context, target Target, object *unstructured.U
 }
 
 func (t Target) threeWay(last, sent, stored []byte) ([]byte, error) {
-	typed, err := scheme.Scheme.New(t.Kind.GroupVersionKind)
+	typed, err := builtin.Scheme().New(t.Kind.GroupVersionKind)
 	if err != nil {
 		return jsonmergepatch.CreateThreeWayJSONMergePatch(last, sent, stored)
 	}
@@ -165,10 +167,14 @@ func (t Target) threeWay(last, sent, stored []byte) ([]byte, error) {
 // Patch merges a partial object: strategically into a built-in kind, plainly into any other.
 func (w Writer) Patch(ctx context.Context, target Target, patch []byte) Reply {
 	style := types.MergePatchType
-	if scheme.Scheme.Recognizes(target.Kind.GroupVersionKind) {
+	if builtin.Scheme().Recognizes(target.Kind.GroupVersionKind) {
 		style = types.StrategicMergePatchType
 	}
-	return w.send(ctx, Update, w.validated(target.object(w.admin.Patch(style))).Body(patch))
+	request := target.object(w.admin.Patch(style))
+	if w.Subresource != "" {
+		request.SubResource(w.Subresource)
+	}
+	return w.send(ctx, Update, w.validated(request).Body(patch))
 }
 
 // Scale goes through the scale subresource, which policies tell from an update.
