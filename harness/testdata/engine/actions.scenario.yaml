@@ -180,10 +180,10 @@ topology: ../fixtures/nodes.yaml
 steps:
   - apply: ../fixtures/exported.yaml
     expect:
-      - {pods: deployment/api, running: 2, rollout: complete}
+      - {pods: deployment/api, running: 5, rollout: complete}
       - {pods: cronjob/tidy, running: 0}
   - apply: ../fixtures/exported.yaml
   - drain: a
-    expect: [{pods: deployment/api, perNode: {b: 2}}]
+    expect: [{pods: deployment/api, perNode: {b: 5}}]
   - delete: ../fixtures/exported.yaml
     expect: [{object: service/api, absent: true}]
