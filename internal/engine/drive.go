@@ -36,6 +36,9 @@ func (e *Engine) Drive(ctx context.Context, driver scenario.Driver, outcome *res
 		outcome.Status = result.Failed
 	case err == nil && !slices.ContainsFunc(step.Checks, func(check result.Check) bool { return check.Skipped == "" }):
 		outcome.Status, outcome.Problem = result.Skipped, &result.Problem{Message: "none of its results can be had on a cluster", Source: outcome.Source}
+		if len(step.Checks) == 1 {
+			outcome.Problem.Message = step.Checks[0].Skipped
+		}
 	}
 	return e.diagnose(err)
 }

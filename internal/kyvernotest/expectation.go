@@ -30,7 +30,8 @@ func (e expectation) open() bool { return e.check.Skipped == "" && !e.check.Fail
 func (r *reader) readResults() {
 	entries := child(r.root, "results").Items()
 	if len(entries) == 0 {
-		r.errs.Addf(r.source, "the test has no results, so it would prove nothing")
+		r.expectations = []expectation{{check: result.Check{Subject: "results", Source: r.source, Skipped: "the test has no results"}}}
+		return
 	}
 	named := map[string][]expectation{}
 	for i, object := range slices.Concat(r.resources, r.targets) {

@@ -146,8 +146,7 @@ func (p *policy) reported() scenario.Object {
 	return object
 }
 
-// audited is the policy with every failure admitted, and so reported. As a merge patch it also
-// clears the overrides.
+// audited is the policy with every failure admitted, and so reported.
 func (p *policy) audited() scenario.Object {
 	object := p.reported()
 	spec, _ := object.Object["spec"].(map[string]any)

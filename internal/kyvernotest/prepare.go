@@ -20,7 +20,7 @@ func (e *refusedError) Error() string { return fmt.Sprintf("%s is refused: %s", 
 func (r *run) prepare(ctx context.Context) error {
 	given := slices.Concat(r.given, r.targets, r.user.bindings())
 	definitions := only(given, isDefinition)
-	if err := r.provide(ctx, definitions); err != nil {
+	if err := r.provide(ctx, definitions, put); err != nil {
 		return err
 	}
 	if err := r.define(ctx); err != nil {
@@ -53,16 +53,16 @@ func (r *run) prepare(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := r.provide(ctx, only(given, stage)); err != nil {
+		if err := r.provide(ctx, only(given, stage), put); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) provide(ctx context.Context, objects []scenario.Object) error {
+func (r *run) provide(ctx context.Context, objects []scenario.Object, how verb) error {
 	for _, object := range objects {
-		answer, err := send(ctx, r.admin, object, put)
+		answer, err := send(ctx, r.admin, object, how)
 		if err != nil {
 			return err
 		}

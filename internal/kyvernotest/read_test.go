@@ -26,7 +26,6 @@ func parse(text string) ([]*scenario.Scenario, error) {
 
 func TestBadInput(t *testing.T) {
 	for text, want := range map[string]string{
-		inputs:                                ":1: the test has no results",
 		simple + "variabels: x":               `:4: unknown field "variabels"`,
 		simple + "exceptions: x":              ":4: exceptions cannot hold this string",
 		simple + "kind: Values":               `:4: expected kind Test, found "Values"`,

@@ -103,7 +103,7 @@ func (r *run) install(ctx context.Context, form func(*policy) scenario.Object) e
 		if _, refused := r.refused[p]; refused || p.obstacle != "" {
 			continue
 		}
-		answer, err := send(ctx, strict, form(p), put)
+		answer, err := send(ctx, strict, form(p), putPolicy)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func (r *run) install(ctx context.Context, form func(*policy) scenario.Object) e
 		}
 	}
 	r.installed = append(r.installed, r.companions...)
-	return r.provide(ctx, r.companions)
+	return r.provide(ctx, r.companions, putPolicy)
 }
 
 func (r *run) uninstall(ctx context.Context) error {

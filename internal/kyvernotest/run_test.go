@@ -20,7 +20,7 @@ import (
 // results, none of which may.
 func TestOnACluster(t *testing.T) {
 	scenarios, err := scenario.Load([]string{"testdata"}, Enable(scenario.Options{}))
-	if err != nil || len(scenarios) != 8 {
+	if err != nil || len(scenarios) != 9 {
 		t.Fatalf("%d files: %v", len(scenarios), err)
 	}
 	runner, err := suite.NewRunner(engine.Options{})

@@ -2,6 +2,7 @@ package kyvernotest
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -95,6 +96,15 @@ func put(ctx context.Context, w api.Writer, target api.Target, object *unstructu
 		return w.Create(ctx, target, jsonOf(object))
 	}
 	return w.Patch(ctx, target, jsonOf(object))
+}
+
+// putPolicy creates a policy or an exception, or gives the one of that name its spec.
+func putPolicy(ctx context.Context, w api.Writer, target api.Target, object *unstructured.Unstructured) api.Reply {
+	if fetch(ctx, w, target, object).Stored == nil {
+		return w.Create(ctx, target, jsonOf(object))
+	}
+	spec, _ := json.Marshal(object.Object["spec"])
+	return w.ReplaceSpec(ctx, target, spec)
 }
 
 // touch is an update whose old and new objects are the same.

@@ -177,6 +177,12 @@ func (w Writer) Patch(ctx context.Context, target Target, patch []byte) Reply {
 	return w.send(ctx, Update, w.validated(request).Body(patch))
 }
 
+// ReplaceSpec sets the whole spec. Unlike a merge it keeps every null, which a policy's pattern may hold.
+func (w Writer) ReplaceSpec(ctx context.Context, target Target, spec json.RawMessage) Reply {
+	patch := fmt.Appendf(nil, `[{"op":"add","path":"/spec","value":%s}]`, spec)
+	return w.send(ctx, Update, w.validated(target.object(w.admin.Patch(types.JSONPatchType))).Body(patch))
+}
+
 // Scale goes through the scale subresource, which policies tell from an update.
 func (w Writer) Scale(ctx context.Context, target Target, replicas int) Reply {
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
