@@ -46,7 +46,7 @@ func (im *Import) Replay(ctx context.Context, options engine.Options) error {
 	im.setup = slices.DeleteFunc(im.setup, func(object *unstructured.Unstructured) bool {
 		return object.GetKind() != "Namespace" && isRefused(object)
 	})
-	im.policies = slices.DeleteFunc(im.policies, isRefused)
+	im.policies, im.autoscalers = slices.DeleteFunc(im.policies, isRefused), slices.DeleteFunc(im.autoscalers, isRefused)
 	im.workloads = slices.DeleteFunc(im.workloads, func(w *liveWorkload) bool { return isRefused(w.object) })
 	switch {
 	case placed == nil:

@@ -56,7 +56,7 @@ func (im *Import) fixtureFiles() []fixtureFile {
 	for i, w := range im.workloads {
 		workloads[i] = w.object
 	}
-	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, workloads}, {policiesFile, im.policies}}
+	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, append(workloads, im.autoscalers...)}, {policiesFile, im.policies}}
 }
 
 func (im *Import) steps() (steps []scenariofile.Step) {

@@ -36,8 +36,10 @@ type Import struct {
 	renamed  []string
 	// setup comes before the workloads, and policies after.
 	setup, policies []*unstructured.Unstructured
-	workloads       []*liveWorkload
-	expectations    []scenario.Expectation
+	// autoscalers follow the workloads, in their file.
+	autoscalers  []*unstructured.Unstructured
+	workloads    []*liveWorkload
+	expectations []scenario.Expectation
 	// Gaps say what could not be read, was left out or was changed.
 	Gaps []string
 }
@@ -58,6 +60,7 @@ func Read(ctx context.Context, config *rest.Config, options Options) (*Import, e
 	r.readClasses(ctx)
 	r.readStorage(ctx)
 	r.readBudgets(ctx)
+	r.readAutoscalers(ctx)
 	r.readPolicies(ctx)
 	if len(members) > 0 {
 		r.readPlacementPolicies(ctx)
@@ -86,7 +89,7 @@ func (im *Import) Summary() string {
 		}
 	}
 	text := fmt.Sprintf("nodes: %d (groups: %d), workloads: %d, policies: %d, other objects: %d, expectations: %d",
-		nodes, groups, len(im.workloads), len(im.policies), len(im.setup), len(im.expectations))
+		nodes, groups, len(im.workloads), len(im.policies), len(im.setup)+len(im.autoscalers), len(im.expectations))
 	if members := len(im.topology.Members); members > 0 {
 		return fmt.Sprintf("members: %d, %s", members, text)
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,11 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // For kubeconfigs that name this auth-provider.
 	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 const (
 	pageSize       = 250
+	largestPage    = 4000
 	requestTimeout = time.Minute
 	// privateName is in the names of the objects that a Landfall cluster keeps for its own use.
 	privateName = "kube-landfall"
@@ -35,6 +40,20 @@ type resource struct {
 
 func (r resource) String() string {
 	return schema.GroupResource{Group: r.group, Resource: r.name}.String()
+}
+
+// isOptional reports whether a copy is of use without it. It is not without the Pods and what makes them.
+func (r resource) isOptional() bool {
+	return r.group != appsv1.GroupName && r.name != "pods" && r.name != "jobs" && r.name != "namespaces"
+}
+
+// trouble leaves out the error's own words, which may hold a server's address.
+func trouble(err error) string {
+	var refusal apierrors.APIStatus
+	if errors.As(err, &refusal) {
+		return fmt.Sprintf("the server answered %d %s", refusal.Status().Code, http.StatusText(int(refusal.Status().Code)))
+	}
+	return "the server gave no usable answer"
 }
 
 var v1 = []string{"v1"}
@@ -59,11 +78,24 @@ func (t readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.RoundTripper.RoundTrip(request)
 }
 
+// unsaved keeps a renewed OIDC token out of the kubeconfig.
+type unsaved struct {
+	*Import
+	original *clientcmdapi.AuthProviderConfig
+}
+
+// Persist implements [rest.AuthProviderConfigPersister].
+func (u unsaved) Persist(renewed map[string]string) error {
+	if renewed["refresh-token"] != u.original.Config["refresh-token"] {
+		u.gap("the login's refresh token was replaced and the kubeconfig was not written, so kubectl may ask you to log in again")
+	}
+	return nil
+}
+
 func newReader(config *rest.Config, im *Import, namespaces []string) (*reader, error) {
 	own := dynamic.ConfigFor(config)
 	own.Timeout, own.QPS, own.Burst = cmp.Or(own.Timeout, requestTimeout), 50, 100
-	// A refreshed token must not be written back to the kubeconfig.
-	own.WarningHandler, own.AuthConfigPersister = rest.NoWarnings{}, nil
+	own.WarningHandler, own.AuthConfigPersister = rest.NoWarnings{}, unsaved{im, config.AuthProvider}
 	own.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
 	client, err := rest.UnversionedRESTClientFor(own)
 	if err != nil {
@@ -100,8 +132,8 @@ func list[T any](ctx context.Context, r *reader, of resource) []*T {
 		case err == nil:
 		case apierrors.IsForbidden(err):
 			r.gap("could not read %s: forbidden", what)
-		case apierrors.IsServiceUnavailable(err) && of.group != "" && of.group != "apps":
-			r.gap("could not read %s: its API is unavailable", what)
+		case of.isOptional() && ctx.Err() == nil && !apierrors.IsUnauthorized(err):
+			r.gap("could not read %s: %s", what, trouble(err))
 		default:
 			r.err = cmp.Or(r.err, fmt.Errorf("listing %s: %w", what, err))
 		}
@@ -109,10 +141,22 @@ func list[T any](ctx context.Context, r *reader, of resource) []*T {
 	return objects
 }
 
+// listIn starts again if a token expires: the one that continues the list, or the user's, which
+// client-go renews after the refusal. Larger pages then make the list shorter.
 func listIn[T any](ctx context.Context, r *reader, of resource, namespace string) (objects []*T, err error) {
+	for limit := int64(pageSize); limit <= largestPage; limit *= 4 {
+		objects, err = listPages[T](ctx, r, of, namespace, limit)
+		if !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) && !apierrors.IsUnauthorized(err) {
+			break
+		}
+	}
+	return objects, err
+}
+
+func listPages[T any](ctx context.Context, r *reader, of resource, namespace string, limit int64) (objects []*T, err error) {
 	for _, version := range of.versions {
 		client := r.client.Resource(schema.GroupVersionResource{Group: of.group, Version: version, Resource: of.name}).Namespace(namespace)
-		for options := (metav1.ListOptions{Limit: pageSize}); r.err == nil; {
+		for options := (metav1.ListOptions{Limit: limit}); r.err == nil; {
 			page, err := client.List(ctx, options)
 			if apierrors.IsNotFound(err) && options.Continue == "" {
 				break

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -16,6 +17,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/landfall/landfall/harness/result"
 )
 
 const podSecurityPrefix = "pod-security.kubernetes.io/"
@@ -139,5 +144,33 @@ func (r *reader) readStorage(ctx context.Context) {
 func (r *reader) readBudgets(ctx context.Context) {
 	for _, budget := range list[policyv1.PodDisruptionBudget](ctx, r, resource{policyv1.GroupName, "poddisruptionbudgets", true, v1}) {
 		r.setup = append(r.setup, fixture(&policyv1.PodDisruptionBudget{TypeMeta: budget.TypeMeta, ObjectMeta: scrubMeta(budget), Spec: budget.Spec}))
+	}
+}
+
+// readAutoscalers takes those of the workloads that were read. Of their metrics it keeps the ones
+// on resources, as the others may hold a query or an address.
+func (r *reader) readAutoscalers(ctx context.Context) {
+	of := resource{autoscalingv2.GroupName, "horizontalpodautoscalers", true, []string{"v2"}}
+	for _, live := range list[autoscalingv2.HorizontalPodAutoscaler](ctx, r, of) {
+		clean := &autoscalingv2.HorizontalPodAutoscaler{TypeMeta: live.TypeMeta, ObjectMeta: scrubMeta(live), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: live.Spec.ScaleTargetRef, MinReplicas: new(max(1, ptr.Deref(live.Spec.MinReplicas, 1))), MaxReplicas: live.Spec.MaxReplicas,
+			Behavior: live.Spec.Behavior,
+		}}
+		for _, metric := range live.Spec.Metrics {
+			if metric.Resource != nil || metric.ContainerResource != nil {
+				clean.Spec.Metrics = append(clean.Spec.Metrics, metric)
+			}
+		}
+		object, target := fixture(clean), live.Spec.ScaleTargetRef
+		group := schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).Group
+		id := result.ObjectID{Group: group, Kind: target.Kind, Namespace: live.Namespace, Name: target.Name}
+		if !slices.ContainsFunc(r.workloads, func(w *liveWorkload) bool { return idOf(w.object) == id }) {
+			r.gap("%s is left out, as its target is", idOf(object))
+			continue
+		}
+		if len(clean.Spec.Metrics) < len(live.Spec.Metrics) {
+			r.gap("%s keeps only its metrics of resources, and so cannot scale to zero", idOf(object))
+		}
+		r.autoscalers = append(r.autoscalers, object)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/internal/workload"
 )
@@ -173,7 +174,7 @@ func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean 
 		w.pending, w.since = w.pending+1, pod.CreationTimestamp.Time
 	}
 	if len(pods) > 0 {
-		asAdmitted(&w.pod.Spec, &pods[len(pods)-1].Spec)
+		asAdmitted(&w.pod.Spec, &pods[len(pods)-1].Spec, w.object.GetKind() == "DaemonSet")
 	}
 	if w.object.GetKind() == "DaemonSet" && w.pending == 0 {
 		w.since = time.Time{}
@@ -199,8 +200,8 @@ func (w *liveWorkload) setTemplate() {
 }
 
 // asAdmitted takes from a live Pod what webhooks and LimitRanges add, as those are not in force
-// when the workloads are replayed: sidecars, requests and node selectors.
-func asAdmitted(spec, live *corev1.PodSpec) {
+// when the workloads are replayed: sidecars, requests, classes, tolerations and rules about nodes.
+func asAdmitted(spec, live *corev1.PodSpec, daemon bool) {
 	merge := func(containers, admitted []corev1.Container) []corev1.Container {
 		for i := range admitted {
 			clean := scrubContainer(&admitted[i])
@@ -214,5 +215,24 @@ func asAdmitted(spec, live *corev1.PodSpec) {
 		return containers
 	}
 	spec.InitContainers, spec.Containers = merge(spec.InitContainers, live.InitContainers), merge(spec.Containers, live.Containers)
-	spec.NodeSelector = live.NodeSelector
+	spec.NodeSelector, spec.PriorityClassName, spec.RuntimeClassName = live.NodeSelector, live.PriorityClassName, live.RuntimeClassName
+	for _, toleration := range live.Tolerations {
+		written := slices.ContainsFunc(spec.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
+		if !written && !isAddedAgain(toleration, daemon) {
+			spec.Tolerations = append(slices.Clip(spec.Tolerations), toleration)
+		}
+	}
+	// A DaemonSet's Pod has its own node there.
+	if live.Affinity != nil && live.Affinity.NodeAffinity != nil && !daemon {
+		spec.Affinity = cmp.Or(spec.Affinity.DeepCopy(), &corev1.Affinity{})
+		spec.Affinity.NodeAffinity = live.Affinity.NodeAffinity
+	}
+}
+
+// isAddedAgain reports whether the API server or the DaemonSet controller gives every Pod the toleration.
+func isAddedAgain(toleration corev1.Toleration, daemon bool) bool {
+	const usualSeconds = 300
+	lost := toleration.Key == corev1.TaintNodeNotReady || toleration.Key == corev1.TaintNodeUnreachable
+	return lost && ptr.Deref(toleration.TolerationSeconds, 0) == usualSeconds ||
+		daemon && clusters.IsConditionTaint(toleration.Key) && (toleration.Effect == corev1.TaintEffectNoExecute) == lost
 }
