@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -210,6 +211,7 @@ func (e *editor) add(written *yaml.Node, content []*yaml.Node) {
 		return
 	}
 	last := e.end(written.Content[len(written.Content)-1])
+	e.keepUnterminated(written)
 	switch {
 	case isFlow(written):
 		all := inline(flow(written.Kind, content...))
@@ -219,6 +221,25 @@ func (e *editor) add(written *yaml.Node, content []*yaml.Node) {
 	default:
 		indent := e.indent(e.start(written.Content[0]))
 		e.splice(e.lineEnd(last), e.lineEnd(last), e.newline+indent+e.blockMap(indent, content))
+	}
+}
+
+var blockHeader = regexp.MustCompile(`^[|>]([0-9]?)[+-]?([0-9]?)`)
+
+// keepUnterminated is for block text that ends a file with no final line break. It would gain one
+// from the lines that are added, so its header must now strip that.
+func (e *editor) keepUnterminated(node *yaml.Node) {
+	for len(node.Content) > 0 {
+		node = node.Content[len(node.Content)-1]
+	}
+	if !isBlockText(node) || strings.HasSuffix(node.Value, "\n") || e.lineEnd(e.end(node)) < len(e.text) {
+		return
+	}
+	at := e.skip(e.start(node), properties)
+	header := blockHeader.FindStringSubmatch(e.text[at:])
+	stripped := edit{at + 1, at + len(header[0]), header[1] + header[2] + "-"}
+	if !slices.Contains(e.edits, stripped) {
+		e.edits = append(e.edits, stripped)
 	}
 }
 

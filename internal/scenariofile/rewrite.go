@@ -2,6 +2,7 @@ package scenariofile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -81,7 +82,30 @@ func Rewrite(data []byte, revisions ...Revision) ([]byte, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	return codec.NewEncoder().Bytes(e.result())
+	edited := e.result()
+	after, err := manifest.Parse("", edited)
+	if err != nil || !slices.EqualFunc(roots, after, func(a, b manifest.Node) bool { return same(actionsOf(a.Node), actionsOf(b.Node)) }) {
+		return nil, errors.New("writing the expectations would alter another value of the file")
+	}
+	return codec.NewEncoder().Bytes(edited)
+}
+
+// actionsOf is a scenario's document without its expectations.
+func actionsOf(root *yaml.Node) *yaml.Node {
+	without := func(node *yaml.Node, name string) *yaml.Node {
+		rest := &yaml.Node{Kind: node.Kind, Value: node.Value}
+		for key, value := range pairs(node) {
+			if key.Value != name {
+				rest.Content = append(rest.Content, key, value)
+			}
+		}
+		return rest
+	}
+	actions := without(root, "steps")
+	for _, step := range cmp.Or(valueOf(root, "steps"), &yaml.Node{}).Content {
+		actions.Content = append(actions.Content, without(step, "expect"))
+	}
+	return actions
 }
 
 // encodingOf goes by the byte-order mark, as the reader does.

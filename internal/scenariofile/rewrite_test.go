@@ -48,6 +48,19 @@ var rewrites = map[string][2]string{
 		"steps:\n  - cordon: a\n    name: >-\n      one # two\n      three\n\n",
 		"steps:\n  - cordon: a\n    name: >-\n      one # two\n      three\n    expect:\n      - pods: deploy/web\n        running: 1\n\n",
 	},
+	"after block text that keeps its blank lines": {
+		"steps:\n  - cordon: a\n    name: |+\n      one\n\n\n  - cordon: b\n    name: >+\n\n",
+		"steps:\n  - cordon: a\n    name: |+\n      one\n\n\n    expect:\n      - pods: deploy/web\n" +
+			"  - cordon: b\n    name: >+\n\n    expect:\n      - pods: deploy/web\n",
+	},
+	"after block text that ends in a line of spaces": {
+		"steps:\n  - cordon: a\n    name: |\n      one\n        \n",
+		"steps:\n  - cordon: a\n    name: |\n      one\n        \n    expect:\n      - pods: deploy/web\n",
+	},
+	"after block text with no final line break": {
+		"steps:\n  - cordon: a\n    name: |+2 # why\n      one",
+		"steps:\n  - cordon: a\n    name: |2- # why\n      one\n    expect:\n      - pods: deploy/web",
+	},
 	"an empty list": {
 		"steps:\n  - expect: []\n    cordon: a\n",
 		"steps:\n  - expect:\n      - pods: deploy/web\n    cordon: a\n",

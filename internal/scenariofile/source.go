@@ -75,15 +75,30 @@ func (s *source) scalarEnd(at int, node *yaml.Node) int {
 	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		return s.skip(at, quoted)
 	}
-	if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+	if isBlockText(node) {
 		at = s.lineEnd(at)
 	}
 	// Without quotes there are no escapes, and folding changes only white space.
 	for _, word := range strings.FieldsFunc(node.Value, unicode.IsSpace) {
 		at += max(strings.Index(s.text[at:], word), 0) + len(word)
 	}
-	return min(at, len(s.text))
+	at = min(at, len(s.text))
+	if !isBlockText(node) {
+		return at
+	}
+	// Blank lines at its end may be part of the value. Its last line break is left to what follows.
+	words := strings.TrimRightFunc(node.Value, unicode.IsSpace)
+	blank := strings.Count(strings.TrimSuffix(node.Value[len(words):], "\n"), "\n")
+	if words == "" && node.Value != "" {
+		blank++
+	}
+	for range blank {
+		at = s.lineEnd(min(s.lineEnd(at)+len(s.newline), len(s.text)))
+	}
+	return at
 }
+
+func isBlockText(node *yaml.Node) bool { return node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
 
 func (s *source) lineStart(at int) int { return strings.LastIndexAny(s.text[:at], "\r\n") + 1 }
 
