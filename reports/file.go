@@ -40,7 +40,7 @@ func CheckPath(path string) error {
 }
 
 // WriteFile writes a report in the format that the extension of path names: .xml for JUnit, .json,
-// .md or .html. A reader finds the old file or the whole new one, never a part.
+// .md or .html. A reader finds the old file or the whole new one, never a part. A link stays a link.
 func WriteFile(path string, run *result.Run) error {
 	write, draft, err := prepare(path)
 	if err != nil {
@@ -49,7 +49,7 @@ func WriteFile(path string, run *result.Run) error {
 	buffered := bufio.NewWriter(draft)
 	err = errors.Join(write(buffered, run), buffered.Flush(), draft.Close())
 	if err == nil {
-		err = os.Rename(draft.Name(), path)
+		err = os.Rename(draft.Name(), targetOf(path))
 	}
 	if err != nil {
 		err = errors.Join(err, os.Remove(draft.Name()))
@@ -63,7 +63,8 @@ func prepare(path string) (format, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	path = targetOf(path)
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, nil, errors.New("it is there already, and is not a regular file")
 	}
 	folder := filepath.Dir(path)
@@ -73,6 +74,23 @@ func prepare(path string) (format, *os.File, error) {
 	// Unlike os.CreateTemp, this leaves the permissions to the user's umask.
 	draft, err := os.OpenFile(filepath.Join(folder, ".landfall-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	return write, draft, err
+}
+
+// targetOf follows links to a file that need not exist yet. It gives up on a loop.
+func targetOf(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			folder, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	return path
 }
 
 func aboutReport(path string, err error) error {

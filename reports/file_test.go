@@ -136,3 +136,16 @@ func TestAnnotationsNameFilesFromTheCheckoutsRoot(t *testing.T) {
 	t.Setenv("GITHUB_WORKSPACE", root)
 	contains(t, render(t, Annotations, runOf(pendingScenario())), "::error file=policies/third-replica-runs.yaml,line=13,")
 }
+
+func TestAReportIsWrittenThroughALink(t *testing.T) {
+	folder := t.TempDir()
+	link := filepath.Join(folder, "link.json")
+	must(t, os.Symlink("out/real.json", link))
+	for range 2 {
+		must(t, WriteFile(link, mixedRun()))
+		_, err := ReadJSON(filepath.Join(folder, "out", "real.json"))
+		must(t, err)
+		_, err = os.Readlink(link)
+		must(t, err)
+	}
+}

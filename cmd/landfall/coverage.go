@@ -62,6 +62,9 @@ func (c *coverageCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.output.spare(c.output.filesOf(all...)...); err != nil {
+		return err
+	}
 	unused, err := coverage.UnusedFixtures(orHere(paths), all)
 	if err != nil {
 		return err

@@ -69,6 +69,9 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.output.spare(append(d.output.filesOf(today...), d.accept)...); err != nil {
+		return err
+	}
 	part := today
 	if d.suite.shard != "" {
 		if part, found.Shard, err = d.suite.load(cmd, paths); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/explain"
 	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/reports"
 )
@@ -45,8 +46,11 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 	if at := slices.Index(paths, "-"); at >= 0 {
 		paths[at] = "/dev/stdin"
 	}
-	plan, err := e.manifests.plan("explain", paths)
+	plan, err := interruptibly(cmd.Context(), func() (*explain.Plan, error) { return e.manifests.plan("explain", paths) })
 	if err != nil {
+		return err
+	}
+	if err := e.output.spare(e.output.filesOf(plan.Scenario)...); err != nil {
 		return err
 	}
 	runner, err := e.thoroughRunner(&e.cluster)

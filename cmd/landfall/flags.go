@@ -103,7 +103,7 @@ func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scena
 	if err != nil {
 		return nil, nil, usageError(fmt.Errorf("--run: %w", err))
 	}
-	all, err := scenario.Load(orHere(paths), f.Options)
+	all, err := interruptibly(cmd.Context(), func() ([]*scenario.Scenario, error) { return scenario.Load(orHere(paths), f.Options) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -137,7 +137,7 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 		return nil, err
 	}
 	c.manifests.AllowNoExpectation = true
-	plan, err := c.manifests.plan(name, paths)
+	plan, err := interruptibly(cmd.Context(), func() (*explain.Plan, error) { return c.manifests.plan(name, paths) })
 	if err != nil {
 		return nil, err
 	}

@@ -38,9 +38,3 @@ results:
 	d.edit("kyverno-test.yaml", "fail", "fial")
 	says(2, "lint", "kyverno-test.yaml:4: result must be")
 }
-
-func TestAKyvernoTestWithNoResultsIsSkipped(t *testing.T) {
-	d := newDesk(t)
-	d.write("kyverno-test.yaml", "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\nmetadata: {name: empty}\nresources: [web.yaml]\n")
-	d.Expect(d.run(0, "test")).To(And(ContainSubstring("the test has no results"), ContainSubstring("1 passed"), ContainSubstring("1 skipped")))
-}

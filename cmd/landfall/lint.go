@@ -22,7 +22,10 @@ func newLintCommand(a *app) *cobra.Command {
 		Use:   "lint [PATH...]",
 		Short: "Check scenarios, topologies and fixtures, without a cluster",
 		Long:  "Checks scenarios with all that they refer to, and files of kind Topology, named outright or found in folders.",
-		RunE:  func(_ *cobra.Command, paths []string) error { return a.lint(orHere(paths), input.Options) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			_, err := interruptibly(cmd.Context(), func() (struct{}, error) { return struct{}{}, a.lint(orHere(paths), input.Options) })
+			return err
+		},
 	}
 	input.add(cmd)
 	return cmd

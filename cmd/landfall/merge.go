@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/landfall/landfall/harness/result"
@@ -14,14 +16,21 @@ func newMergeCommand(a *app) *cobra.Command {
 		Short: "Join the JSON results of shards into one report",
 		Long:  "Joins the JSON results of shards, or of runs on several versions. It fails if a shard is missing, and exits as the whole run would have.",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(cmd *cobra.Command, paths []string) error {
 			terminal, err := output.open(a)
 			if err != nil {
 				return err
 			}
+			if err := output.spare(paths...); err != nil {
+				return err
+			}
 			runs := make([]*result.Run, len(paths))
 			for i, path := range paths {
-				if runs[i], err = reports.ReadJSON(path); err != nil {
+				runs[i], err = interruptibly(cmd.Context(), func() (*result.Run, error) { return reports.ReadJSON(path) })
+				if errors.Is(err, errInterrupted) {
+					return err
+				}
+				if err != nil {
 					return usageError(err)
 				}
 			}

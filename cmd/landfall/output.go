@@ -27,6 +27,7 @@ func (f *outputFlags) open(a *app) (*reports.Terminal, error) {
 		if err := reports.CheckPath(path); err != nil {
 			return nil, usageError(err)
 		}
+		outliveStdout()
 	}
 	terminal := reports.NewTerminal(a.stdout, reports.TerminalOptions{Verbose: f.verbose})
 	a.status = terminal.Status

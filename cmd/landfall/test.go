@@ -43,6 +43,9 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := t.output.spare(t.output.filesOf(scenarios...)...); err != nil {
+		return err
+	}
 	batches, err := t.cluster.plan(cmd.Context(), t.app, scenarios)
 	if err != nil {
 		return err

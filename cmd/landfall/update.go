@@ -44,6 +44,9 @@ func (t *testCommand) update(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := t.output.spare(t.output.filesOf(scenarios...)...); err != nil {
+		return err
+	}
 	runner, err := t.thoroughRunner(&t.cluster)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (t *testCommand) watch(cmd *cobra.Command, paths []string) error {
 	var shard *result.Shard
 	load := func() (scenarios []*scenario.Scenario, err error) {
 		scenarios, shard, err = t.suite.load(cmd, paths)
-		return scenarios, err
+		return scenarios, cmp.Or(err, t.output.spare(t.output.filesOf(scenarios...)...))
 	}
 	if _, err := load(); errors.As(err, new(badUsage)) {
 		return err
