@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -139,10 +140,32 @@ func (d *watchedDisk) inspect(root Node, path string) {
 	if metadata, ok := root.Field("metadata"); ok {
 		d.origins[kind] = append(d.origins[kind], origin{metadata.Value.text("name"), root.Position()})
 	}
+	d.keepSecretsOf(root)
+}
+
+// keepSecretsOf takes an object or a patch. A patch may get its kind from its target, or be a list of operations.
+func (d *watchedDisk) keepSecretsOf(root Node) {
 	for _, field := range root.Fields() {
-		if kind == "Secret" && (field.Key.Value == "data" || field.Key.Value == "stringData") {
+		if root.text("kind") != "ConfigMap" && (field.Key.Value == "data" || field.Key.Value == "stringData") {
 			d.keepSecret(field.Value)
 		}
+	}
+	for _, operation := range root.Items() {
+		value, has := operation.Field("value")
+		if has && secretPath.MatchString(operation.text("path")) {
+			d.keepSecret(value.Value)
+		}
+	}
+}
+
+// keepSecretsOfPatch takes one that is written in place. Of one that cannot be parsed, any line may be secret.
+func (d *watchedDisk) keepSecretsOfPatch(patch string) {
+	roots, err := Parse("", []byte(patch))
+	if err != nil {
+		d.secrets = append(d.secrets, patch)
+	}
+	for _, root := range roots {
+		d.keepSecretsOf(root)
 	}
 }
 
@@ -159,7 +182,8 @@ func (d *watchedDisk) keepSecret(node Node) {
 var (
 	generatedKinds = map[string]string{"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
 
-	remote = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
+	secretPath = regexp.MustCompile(`^/?(data|stringData)(/|$)`)
+	remote     = regexp.MustCompile(`(?i)^(git::|(https?|ssh|file):|[a-z][a-z0-9-]*@|github\.com[/:])`)
 	// pathKeys are the settings whose values kustomize loads. It takes keys in any case.
 	pathKeys = []string{
 		"resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators",
@@ -188,6 +212,8 @@ func (d *watchedDisk) inspectSettings(node Node, key, folder string) {
 	target := fmt.Sprint(node.scalar(&d.errs))
 	_, value, named := strings.Cut(target, "=")
 	switch key {
+	case "patch", "patches", "patchesstrategicmerge":
+		d.keepSecretsOfPatch(target)
 	case "literals":
 		d.secrets = append(d.secrets, target, value)
 	case "files", "envs", "env":
@@ -227,8 +253,17 @@ func (d *watchedDisk) originOf(object Object) result.Position {
 
 // redact makes one line of kustomize's message, without the Secret values that it may quote.
 func (d *watchedDisk) redact(message string) string {
-	slices.SortFunc(d.secrets, func(a, b string) int { return len(b) - len(a) })
+	// It quotes a value as Go does, or as the patch has it: indented, line by line.
+	var forms []string
 	for _, secret := range d.secrets {
+		for _, form := range append(strings.Split(secret, "\n"), secret) {
+			form = strings.TrimSpace(form)
+			quoted := strconv.Quote(form)
+			forms = append(forms, form, quoted[1:len(quoted)-1])
+		}
+	}
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range forms {
 		// Hiding every "a" or "1" would leave nothing to read.
 		if len(secret) > 2 {
 			message = strings.ReplaceAll(message, secret, "***")

@@ -46,6 +46,11 @@ func TestBadKustomization(t *testing.T) {
 		{"transformers: [exec.yaml]", "external plugins disabled"},
 		{"resources: [twice.yaml]", `twice.yaml:4: key "kind" is repeated, on lines 2 and 4`},
 		{"resources: [missing.yaml]", "kustomization.yaml:1: kustomize: "},
+		{"patches: [{patch: '{kind: Secret, stringData: {a: hunter2}}'}]", "kustomization.yaml:1: kustomize: "},
+		{"patches:\n- patch: |\n    stringData:\n      a: |\n        one\n        \"hunter2\"\n", "kustomization.yaml:1: kustomize: "},
+		{"patches: [{patch: 'stringData: {a: hunter2'}]", "kustomization.yaml:1: kustomize: "},
+		{"patches: [{patch: '[{op: add, path: /data/a, value: hunter2}]'}]", "kustomization.yaml:1: kustomize: "},
+		{"patchesStrategicMerge: ['{kind: Secret, data: {a: hunter2}}']", "kustomization.yaml:1: kustomize: "},
 		{"secretGenerator: [{name: s, literals: [hunter2]}]", "kustomization.yaml:1: kustomize: "},
 	} {
 		inFolder(t, map[string]string{

@@ -32,15 +32,27 @@ func IsSecret(id result.ObjectID) bool { return id.Group == "" && id.Kind == "Se
 
 // Learn notes the values in a Secret, or in a patch for one.
 func (s *Secrets) Learn(secret []byte) {
-	var fields struct{ Data, StringData map[string]json.RawMessage }
+	var fields struct{ Data, StringData json.RawMessage }
 	_ = json.Unmarshal(secret, &fields)
-	for _, raw := range slices.Concat(slices.Collect(maps.Values(fields.Data)), slices.Collect(maps.Values(fields.StringData))) {
-		value := string(raw)
-		_ = json.Unmarshal(raw, &value)
-		s.add(value, base64.StdEncoding.EncodeToString([]byte(value)))
-		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-			s.add(string(decoded))
+	s.learn(fields.Data)
+	s.learn(fields.StringData)
+}
+
+// learn goes into maps and lists too, which a forgotten "|" makes of a value. The API server quotes them as it refuses.
+func (s *Secrets) learn(raw json.RawMessage) {
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &fields) == nil || json.Unmarshal(raw, &items) == nil {
+		for _, inner := range slices.AppendSeq(items, maps.Values(fields)) {
+			s.learn(inner)
 		}
+		return
+	}
+	value := string(raw)
+	_ = json.Unmarshal(raw, &value)
+	s.add(value, base64.StdEncoding.EncodeToString([]byte(value)))
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
+		s.add(string(decoded))
 	}
 }
 
@@ -131,6 +143,7 @@ func (s *Secrets) Observation(observation result.Observation) *result.Observatio
 	})
 	observation.Clusters = edited(observation.Clusters, func(cluster *result.Cluster) {
 		cluster.Workloads = edited(cluster.Workloads, func(workload *result.Workload) { s.Text(&workload.Refused) })
+		cluster.Pods, cluster.Evicted = edited(cluster.Pods, s.pod), edited(cluster.Evicted, s.pod)
 		cluster.Reports = edited(cluster.Reports, func(report *result.PolicyResult) { s.Text(&report.Message) })
 		cluster.Objects = edited(cluster.Objects, func(object *result.Object) {
 			if object.Content = s.json(object.Content); IsSecret(object.ID) {
@@ -138,9 +151,16 @@ func (s *Secrets) Observation(observation result.Observation) *result.Observatio
 			}
 		})
 	})
+	if observation.Drain != nil {
+		drain := *observation.Drain
+		drain.Blocked = edited(drain.Blocked, func(eviction *result.BlockedEviction) { s.Text(&eviction.Message) })
+		observation.Drain = &drain
+	}
 	observation.Propagations = edited(observation.Propagations, func(propagation *result.Propagation) { s.Text(&propagation.Message) })
 	return &observation
 }
+
+func (s *Secrets) pod(pod *result.Pod) { s.Text(&pod.Message, &pod.NodeRules) }
 
 func edited[T any](items []T, edit func(*T)) []T {
 	items = slices.Clone(items)

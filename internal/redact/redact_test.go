@@ -10,8 +10,8 @@ import (
 
 func TestNoFormOfAValueSurvives(t *testing.T) {
 	var secrets Secrets
-	secrets.Learn([]byte(`{"data":{"a":"aHVudGVyMg=="},"stringData":{"b":"first-line\nsay \"quoted\"","c":"true","d":"x"}}`))
-	leak := "hunter2 aHVudGVyMg== first-line say \"quoted\""
+	secrets.Learn([]byte(`{"data":{"a":"aHVudGVyMg=="},"stringData":{"b":"first-line\nsay \"quoted\"","c":"true","e":{"password":["nested-one",20270104]},"d":"x"}}`))
+	leak := "nested-one 20270104 hunter2 aHVudGVyMg== first-line say \"quoted\""
 	quoted, _ := json.Marshal(leak)
 	original := result.Observation{
 		Requests: []result.Request{{
@@ -19,6 +19,7 @@ func TestNoFormOfAValueSurvives(t *testing.T) {
 		}},
 		Clusters: []result.Cluster{{
 			Workloads: []result.Workload{{Refused: leak}}, Reports: []result.PolicyResult{{Message: leak}},
+			Pods: []result.Pod{{Message: leak, NodeRules: leak}},
 			Objects: []result.Object{
 				{ID: result.ObjectID{Kind: "Secret"}, Content: []byte(`{"data":{"d":"eA=="}}`)},
 				{ID: result.ObjectID{Kind: "ConfigMap"}, Content: []byte(`{"immutable":true,"copy":` + string(quoted) + `}`)},
@@ -29,7 +30,7 @@ func TestNoFormOfAValueSurvives(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, value := range []string{"hunter2", "aHVudGVyMg", "first-line", "quoted", "eA=="} {
+	for _, value := range []string{"nested-one", "20270104", "hunter2", "aHVudGVyMg", "first-line", "quoted", "eA=="} {
 		if strings.Contains(string(clean), value) {
 			t.Errorf("%s is in %s", value, clean)
 		}
