@@ -43,3 +43,13 @@ func TestAKyvernoTestWithNoResultsIsSkipped(t *testing.T) {
 	d.write("kyverno-test.yaml", "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\nmetadata: {name: empty}\nresources: [web.yaml]\n")
 	d.Expect(d.run(0, "test")).To(And(ContainSubstring("the test has no results"), ContainSubstring("1 passed"), ContainSubstring("1 skipped")))
 }
+
+func TestASecretsValueIsHiddenBeforeItIsSent(t *testing.T) {
+	d := newDesk(t)
+	d.write("example.scenario.yaml", `{apiVersion: landfall.test/v1, kind: Scenario, name: early, topology: nodes.yaml, steps: [
+  {apply: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {copy: hush-one}}], expect: [{object: configmap/c, matches: {metadata: {name: c}}}]},
+  {apply: [{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hush-one}}]},
+  {patch: {secret/s: {stringData: {file: {password: hush-two}}}}}]}`)
+	printed := d.run(1, "test --report r.json")
+	d.Expect(printed + d.read("r.json")).To(And(ContainSubstring(`"copy"`), ContainSubstring("password"), Not(ContainSubstring("hush-"))))
+}

@@ -36,8 +36,10 @@ func newAssumptions() assumptions {
 	return assumptions{defined: map[located]bool{}, provided: map[located][]string{}, made: map[clusters.Assumption][]result.ObjectID{}}
 }
 
-// Foresee says which steps are to come, so that nothing is assumed that a later one defines.
+// Foresee says which steps are to come, so that nothing is assumed that a later one defines,
+// and nothing shows a later Secret's value.
 func (e *Engine) Foresee(steps []scenario.Step) {
+	e.secrets.Foresee(steps)
 	for _, step := range steps {
 		apply, _ := step.Action.(scenario.Apply)
 		e.assumed.define(step.Cluster, step.Namespace, apply.Objects)

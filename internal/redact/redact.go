@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/harness/scenario"
 )
 
 const (
@@ -29,6 +30,26 @@ type Secrets struct {
 
 // IsSecret reports whether the object is a Secret.
 func IsSecret(id result.ObjectID) bool { return id.Group == "" && id.Kind == "Secret" }
+
+// Foresee notes the values in every Secret that the steps will send, as another object may hold one first.
+func (s *Secrets) Foresee(steps []scenario.Step) {
+	for _, step := range steps {
+		apply, _ := step.Action.(scenario.Apply)
+		for _, object := range apply.Objects {
+			if IsSecret(result.ObjectID{Group: object.GroupVersionKind().Group, Kind: object.GetKind()}) {
+				content, _ := object.MarshalJSON()
+				s.Learn(content)
+			}
+		}
+		patch, _ := step.Action.(scenario.Patch)
+		for _, target := range patch.Targets {
+			kind, _, _ := strings.Cut(strings.ToLower(target.Ref.Kind), ".")
+			if kind == "secret" || kind == "secrets" {
+				s.Learn(target.Patch)
+			}
+		}
+	}
+}
 
 // Learn notes the values in a Secret, or in a patch for one.
 func (s *Secrets) Learn(secret []byte) {
