@@ -87,6 +87,22 @@ func TestDiffAgainstARevision(t *testing.T) {
 	d.Expect(d.run(2, "diff --from git=--all")).To(ContainSubstring(`no revision "--all"`))
 }
 
+func TestAlreadyFailingMustBeShown(t *testing.T) {
+	d := newDesk(t)
+	d.git("init", "--quiet")
+	commit := func() {
+		d.git("add", ".")
+		d.git("commit", "--quiet", "--message=next")
+	}
+	commit()
+	d.edit("nodes.yaml", "count: 3,", "count: 3, taints: ['gpu:NoSchedule'],")
+	d.Expect(d.run(1, "diff --from git=HEAD")).To(And(ContainSubstring("0 running, 3 pending"), Not(ContainSubstring("already failing"))))
+	commit()
+	d.Expect(d.run(0, "diff --from git=HEAD")).To(ContainSubstring("1 already failing"))
+	d.edit("example.scenario.yaml", "running: 3", "running: 2")
+	d.Expect(d.run(1, "diff --from git=HEAD")).To(And(ContainSubstring("not shown to fail"), Not(ContainSubstring("already failing"))))
+}
+
 func TestDiffOfBuildsThatBehaveAlike(t *testing.T) {
 	d := newDesk(t)
 	d.twin()

@@ -44,14 +44,14 @@ func (d *decoder) chartFixture(node manifest.Node, fields chartFields) (fixture,
 			return nil, fmt.Errorf("%s is neither a folder with a Chart.yaml nor a .tgz archive; for a chart in a repository, add repo", path)
 		}
 	}
-	set, err := readFixture(reader, path)
+	set, err := d.files.Fixture(reader, path)
 	return d.keep(set), err
 }
 
 func (d *decoder) valuesAt(node manifest.Node, path string) (valuesLayer, error) {
 	path = beside(node, path)
 	d.read.Files = append(d.read.Files, manifest.Absolute(path))
-	values, err := manifest.ReadValues(path)
+	values, err := d.files.Values(path)
 	return valuesLayer(values), err
 }
 

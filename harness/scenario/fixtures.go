@@ -77,19 +77,15 @@ func (d *decoder) fixtureAt(node manifest.Node, path string) (fixture, error) {
 		}
 		return d.chartFixture(node, chartFields{Chart: path})
 	}
-	read := d.options.Fixtures
-	if read == nil {
-		read = func(path string) (manifest.Set, error) {
-			return readFixture(manifest.Reader{Namespace: d.namespace}, path)
-		}
-	}
 	path = beside(node, path)
 	key := path
 	// Anything else may be or hold a chart, which is rendered for the step's namespace.
 	if manifest.IsChart(path) || !manifest.IsManifest(path) {
 		key = d.namespace + ":" + path
 	}
-	set, err := d.fixtures.get(key, func(string) (manifest.Set, error) { return read(path) })
+	set, err := d.fixtures.get(key, func(string) (manifest.Set, error) {
+		return d.files.Fixture(manifest.Reader{Namespace: d.namespace}, path)
+	})
 	return d.keep(set), err
 }
 

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -23,10 +24,9 @@ type Options struct {
 	AllowNoExpectation bool
 	// KyvernoTests, if set, reads the documents of kyverno-test.yaml files, which are then searched for too.
 	KyvernoTests func(root manifest.Node, options Options) (*Scenario, error)
-	// Fixtures, if set, reads each fixture path in place of the disk, and may find it empty. It is
-	// for other editions of the fixtures of scenarios that load without it, so the steps are not
-	// checked against what it returns. It is called from several goroutines.
-	Fixtures func(path string) (manifest.Set, error)
+	// Edition, if set, reads in place of the disk. It is for other editions of the files of scenarios
+	// that load without it, so the steps are not checked against what it returns.
+	Edition Edition
 }
 
 // Load reads and checks the scenarios of files and folders, in order. A folder is searched for
@@ -50,7 +50,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range search.Files {
 		group.Go(func() error {
-			roots, err := manifest.ReadFile(file)
+			roots, err := l.files.Documents(file)
 			found[i], problems[i] = l.readScenarios(file, roots, err)
 			return nil
 		})
@@ -158,11 +158,14 @@ func (f *finder) visit(path string, named bool) {
 type loader struct {
 	options    Options
 	format     format
+	files      Edition
 	fixtures   once[manifest.Set]
 	topologies once[sharedTopology]
 }
 
-func newLoader(options Options) *loader { return &loader{options: options, format: fileFormat()} }
+func newLoader(options Options) *loader {
+	return &loader{options: options, format: fileFormat(), files: cmp.Or[Edition](options.Edition, disk{})}
+}
 
 // once reads each path one time, however many ask for it at once.
 type once[T any] struct{ reads sync.Map }
@@ -212,7 +215,7 @@ func (l *loader) readScenario(root manifest.Node) (*Scenario, Errors) {
 	if len(d.errs) > d.inExpectations {
 		return scenario, d.errs
 	}
-	if l.options.Fixtures != nil {
+	if l.options.Edition != nil {
 		return scenario, append(d.errs, l.options.checkApplied(scenario)...)
 	}
 	check := validator{Options: l.options, partial: !whole}

@@ -32,7 +32,7 @@ type sharedTopology struct {
 }
 
 func (l *loader) readTopology(path string) (sharedTopology, error) {
-	root, err := readOne(path, "Topology")
+	root, err := l.readOne(path, "Topology")
 	if err != nil {
 		return sharedTopology{}, err
 	}
@@ -44,8 +44,8 @@ func (l *loader) readTopology(path string) (sharedTopology, error) {
 	return sharedTopology{file.Topology, append(d.read.Files, manifest.Absolute(path))}, d.errs.Err()
 }
 
-func readOne(path, kind string) (manifest.Node, error) {
-	roots, err := manifest.ReadFile(path)
+func (l *loader) readOne(path, kind string) (manifest.Node, error) {
+	roots, err := l.files.Documents(path)
 	if err != nil {
 		return manifest.Node{}, err
 	}
@@ -125,7 +125,7 @@ func (d *decoder) schedulerConfigAt(node manifest.Node, path string) (json.RawMe
 		return nil, errors.New("schedulerConfig is a path or a map, not a block of text; drop the |")
 	}
 	path = beside(node, path)
-	root, err := readOne(path, schedulerConfigKind)
+	root, err := d.readOne(path, schedulerConfigKind)
 	if err != nil {
 		return nil, err
 	}

@@ -77,8 +77,3 @@ func (c checkout) export(ctx context.Context) (err error) {
 	}
 	return nil
 }
-
-func (c checkout) ignores(ctx context.Context, path string) bool {
-	_, err := git(ctx, c.repository, nil, "check-ignore", "--quiet", "--", path)
-	return err == nil
-}

@@ -86,7 +86,7 @@ func (p *Plan) Run(
 	batches := run.Matrix{{Options: before.Options}, {Options: after.Options}}
 	shared := map[string]bool{}
 	for _, s := range scenarios {
-		shared[s.Name] = before.programs[s.Name] == after.programs[s.Name] && SameFixtures(before.scenarios[s.Name], after.scenarios[s.Name])
+		shared[s.Name] = before.programs[s.Name] == after.programs[s.Name] && sameInput(before.scenarios[s.Name], after.scenarios[s.Name])
 		batches[to].Scenarios = append(batches[to].Scenarios, after.scenarios[s.Name])
 		if !shared[s.Name] {
 			batches[from].Scenarios = append(batches[from].Scenarios, before.scenarios[s.Name])
@@ -102,6 +102,7 @@ func (p *Plan) Run(
 		}
 	}
 	found := Compare(runs[from].Scenarios, runs[to].Scenarios)
+	before.revision.blame(found)
 	found.From.Label, found.From.Revision = before.Label, before.revision.Commit
 	found.To.Label, found.To.Revision = after.Label, after.revision.Commit
 	found.Notes = slices.Concat(before.revision.Notes, after.revision.Notes, found.Notes)

@@ -1,30 +1,28 @@
 package diff
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
-	"github.com/landfall/landfall/internal/manifest"
 )
 
-// Revision is today's scenarios with the fixtures of a git commit.
+// Revision is today's scenarios with the fixtures, charts, values and topologies of a git commit.
 type Revision struct {
 	Commit    string
 	Scenarios []*scenario.Scenario
-	// Notes name the files that could not be taken from the commit.
+	// Notes name what could not be taken from the commit.
 	Notes []result.Note
+	// Doubts say, by name, why a scenario that fails with these files may have passed at the commit.
+	Doubts map[string]string
 }
 
-// AtRevision reads scenarios again, with the fixtures that a revision of their repository had. A
+// AtRevision reads scenarios again, with the files that a revision of their repository had. A
 // fixture that it lacked is empty. It changes nothing in the repository.
 func AtRevision(ctx context.Context, revision string, today []*scenario.Scenario, options scenario.Options) (at Revision, err error) {
 	if len(today) == 0 {
@@ -38,16 +36,20 @@ func AtRevision(ctx context.Context, revision string, today []*scenario.Scenario
 		return at, err
 	}
 	defer func() { _ = os.RemoveAll(c.folder) }()
-	if err := c.export(ctx); err != nil {
+	var scenarioFiles, files []string
+	for _, s := range today {
+		scenarioFiles, files = append(scenarioFiles, s.Source.File), append(files, s.Files...)
+	}
+	if err := errors.Join(c.export(ctx), c.relink()); err != nil {
 		return at, err
 	}
-	var files []string
-	for _, s := range today {
-		files = append(files, s.Source.File)
+	untracked, err := c.borrow(ctx, sorted(files))
+	if err != nil {
+		return at, err
 	}
-	past := edition{checkout: c, name: revision}
-	options.Fixtures = func(path string) (manifest.Set, error) { return past.read(ctx, path) }
-	all, err := scenario.Load(sorted(files), options)
+	past := &edition{checkout: c, name: revision, scenarioFiles: sorted(scenarioFiles), edited: map[string]string{}}
+	options.Edition = past
+	all, err := scenario.Load(past.scenarioFiles, options)
 	if err != nil {
 		return at, err
 	}
@@ -55,97 +57,84 @@ func AtRevision(ctx context.Context, revision string, today []*scenario.Scenario
 	for _, s := range all {
 		byName[s.Name] = s
 	}
-	at.Commit = c.commit
+	at.Commit, at.Doubts = c.commit, map[string]string{}
 	for _, s := range today {
 		old := byName[s.Name]
 		if old == nil {
 			return at, errors.New(s.Source.File + " changed while it was being read")
 		}
 		at.Scenarios = append(at.Scenarios, old)
-		for _, note := range slices.Concat(old.Notes, past.untaken(old)) {
-			if !slices.Contains(s.Notes, note) && !slices.Contains(at.Notes, note) {
-				at.Notes = append(at.Notes, note)
+		at.note(slices.DeleteFunc(slices.Clone(old.Notes), func(note result.Note) bool { return slices.Contains(s.Notes, note) })...)
+		if why := past.edited[s.Name]; why != "" {
+			at.doubt(s, result.Note{Source: s.Source, Message: why + ", so both sides take today's steps"})
+		}
+		for _, file := range s.Files {
+			if slices.Contains(untracked, file) {
+				at.doubt(s, result.Note{Message: "git does not track " + shown(file) + ", so both sides use today's"})
+			}
+			if slices.Contains(past.added, file) {
+				at.doubt(s, result.Note{Message: shown(file) + " does not exist at " + revision + ", so both sides use today's"})
 			}
 		}
 	}
 	return at, nil
 }
 
-// edition reads the files of a checkout by the paths that they have today.
-type edition struct {
-	checkout
-	name string
-}
-
-// locate finds the copy of a file, if the file is in the repository.
-func (e edition) locate(path string) (within string, found bool) {
-	path = manifest.Absolute(path)
-	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if err != nil {
-		return "", false
-	}
-	within, err = filepath.Rel(e.repository, filepath.Join(dir, filepath.Base(path)))
-	return within, err == nil && filepath.IsLocal(within)
-}
-
-func (e edition) read(ctx context.Context, path string) (manifest.Set, error) {
-	within, found := e.locate(path)
-	_, err := os.Stat(filepath.Join(e.folder, within))
-	missing := errors.Is(err, fs.ErrNotExist)
-	if !found || missing && e.ignores(ctx, within) {
-		set, err := manifest.Read(path)
-		set.Files = nil
-		set.Notes = append(set.Notes, result.Note{Source: result.Position{File: path}, Message: "git does not track this fixture, so both sides use today's"})
-		return set, err
-	}
-	if missing {
-		return manifest.Set{Notes: []result.Note{{Source: result.Position{File: path}, Message: "this fixture does not exist at " + e.name}}}, nil
-	}
-	copied := filepath.Join(e.folder, within)
-	set, err := manifest.Read(copied)
-	today := func(file string) string {
-		if relative, err := filepath.Rel(copied, file); err == nil {
-			return filepath.Join(path, relative)
-		}
-		return file
-	}
-	for i := range set.Objects {
-		set.Objects[i].Source.File = today(set.Objects[i].Source.File)
-	}
-	var errs manifest.Errors
-	errs.Add(result.Position{File: copied}, err)
-	for i := range errs {
-		errs[i].Source.File = today(errs[i].Source.File)
-		errs[i].Message = "at " + e.name + ": " + strings.ReplaceAll(errs[i].Message, e.folder, e.repository)
-	}
-	return manifest.Set{Objects: set.Objects}, errs.Err()
-}
-
-// untaken notes the scenario's own file and its topology's if they have changed. They are the
-// only files that the scenario still lists.
-func (e edition) untaken(s *scenario.Scenario) (notes []result.Note) {
-	for _, file := range s.Files {
-		within, found := e.locate(file)
-		then, err := os.ReadFile(filepath.Join(e.folder, within))
-		if now, _ := os.ReadFile(file); found && err == nil && !bytes.Equal(then, now) {
-			message := within + " has changed since " + e.name + ", but is not a fixture, so both sides use today's"
-			notes = append(notes, result.Note{Message: message})
+func (r *Revision) note(notes ...result.Note) {
+	for _, note := range notes {
+		if !slices.Contains(r.Notes, note) {
+			r.Notes = append(r.Notes, note)
 		}
 	}
-	return notes
 }
 
-// SameFixtures reports whether two editions of a scenario send the same objects.
-func SameFixtures(a, b *scenario.Scenario) bool {
-	return slices.EqualFunc(a.Steps, b.Steps, func(x, y scenario.Step) bool {
+func (r *Revision) doubt(s *scenario.Scenario, why result.Note) {
+	r.Doubts[s.Name] = why.Message
+	r.note(why)
+}
+
+// shown spells a file from the working directory.
+func shown(file string) string {
+	here, _ := os.Getwd()
+	if near, err := filepath.Rel(here, file); err == nil {
+		return near
+	}
+	return file
+}
+
+// blame makes a change of each scenario that fails on both sides, and was not shown to fail at the revision.
+func (r *Revision) blame(d *result.Diff) {
+	d.AlreadyFailing = slices.DeleteFunc(d.AlreadyFailing, func(failing result.SetAside) bool {
+		doubt := r.Doubts[failing.Scenario]
+		if doubt != "" {
+			d.Changes = slices.Insert(d.Changes, 0, result.Change{
+				Key: failing.Scenario + ":" + string(result.AspectVerdict), Scenario: failing.Scenario, Source: failing.Source,
+				Aspect: result.AspectVerdict, Severity: result.Breaking, From: "not shown to fail", To: "fails", Why: joined("; ", failing.Reason, doubt),
+			})
+		}
+		return doubt != ""
+	})
+}
+
+// sameInput reports whether two editions of a scenario send the same objects to the same topology.
+func sameInput(a, b *scenario.Scenario) bool {
+	return reflect.DeepEqual(a.Topology, b.Topology) && slices.EqualFunc(a.Steps, b.Steps, func(x, y scenario.Step) bool {
 		switch action := x.Action.(type) {
 		case scenario.Apply:
 			other, _ := y.Action.(scenario.Apply)
-			return slices.EqualFunc(action.Objects, other.Objects, func(p, q scenario.Object) bool { return reflect.DeepEqual(p.Object, q.Object) })
+			return slices.EqualFunc(action.Objects, other.Objects, sameObject)
 		case scenario.Delete:
 			other, _ := y.Action.(scenario.Delete)
 			return slices.EqualFunc(action.Targets, other.Targets, func(p, q scenario.Ref) bool { return p.String() == q.String() })
 		}
 		return true
 	})
+}
+
+// sameObject goes by a chart's files and values, as what it installs depends on the cluster.
+func sameObject(a, b scenario.Object) bool {
+	if a.Chart != nil && b.Chart != nil {
+		return a.Chart.Digest == b.Chart.Digest
+	}
+	return a.Chart == b.Chart && reflect.DeepEqual(a.Object, b.Object)
 }
