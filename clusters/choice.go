@@ -1,7 +1,10 @@
 package clusters
 
 import (
+	"context"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Chooser decides what a real cluster leaves to chance. A fleet asks it one thing at a time.
@@ -52,4 +55,22 @@ type Fact struct {
 	Workload, Revision string
 	// What is equal for things that no program tells apart.
 	What string
+}
+
+// Rehearser has the scheduler place Pods again in its own view alone, which takes a tenth of the
+// time of a reset and a replay. Turns are counted as in [State.Turns].
+type Rehearser interface {
+	// CanRehearse reports whether the turns from that one on did nothing but add Pods.
+	CanRehearse(from int) bool
+	// Rewind takes those Pods away. The cluster must be left alone until EndRehearsal.
+	Rewind(ctx context.Context, from int) error
+	// Rehearse takes the next of those turns again. It returns nil if a Pod found no node.
+	Rehearse(ctx context.Context, from, to int) (map[types.UID]Move, error)
+	EndRehearsal(ctx context.Context) error
+}
+
+// Move is where a Pod went in a rehearsal.
+type Move struct {
+	Node     string
+	Decision Decision
 }

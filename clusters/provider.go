@@ -79,6 +79,8 @@ type Cluster interface {
 	Kubeconfig() string
 	// Enforce returns once every policy and definition stored so far governs the next request.
 	Enforce(ctx context.Context) error
+	// Rehearser is nil for a cluster that has no Pods.
+	Rehearser() Rehearser
 	// EvictionOrder puts Pods that share a disruption budget in the order that the chooser picks.
 	EvictionOrder(pods []*corev1.Pod) []*corev1.Pod
 	AddNodes(ctx context.Context, nodes []Node) error

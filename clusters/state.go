@@ -23,6 +23,8 @@ type State struct {
 	NotStarted map[types.UID]string
 	// Decisions maps a Pod to the scheduler's evidence. It is empty if none was gathered.
 	Decisions map[types.UID]Decision
+	// Turns counts those that a steered cluster has taken since the last reset.
+	Turns int
 	// Schedulers are the scheduler names that the cluster serves.
 	Schedulers []string
 	// Federation is set for a Karmada control plane.

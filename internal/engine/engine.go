@@ -40,6 +40,8 @@ type history struct {
 	// latest is the step that is being observed, and states the clusters when they last settled.
 	latest *taken
 	states []clusters.State
+	// steps has each one so far, for a [Rehearsal].
+	steps []settled
 
 	assumed     assumptions
 	releases    map[releaseID]*release

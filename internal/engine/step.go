@@ -35,6 +35,9 @@ func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, err
 	}
 	e.latest = next
 	in, err := e.settle(ctx, step)
+	if err == nil {
+		e.steps = append(e.steps, settled{input: in, state: e.states[0]})
+	}
 	return in, e.diagnose(err)
 }
 

@@ -3,7 +3,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -76,21 +75,26 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 	search := newSearch(NewSymmetry(peers...))
 	var found Exploration
 	var outcomes []Outcome
+	var latest stage
 	budget, rendered := options.Outcomes, !slices.ContainsFunc(s.Steps, appliesChart)
 	for w := search.next(); w != nil; w = search.next() {
-		outcome, err := w.run(ctx, fresh, s.Steps, options)
+		outcome, rehearsed, err := w.rehearse(ctx, latest)
+		if !rehearsed && err == nil {
+			outcome, err = w.perform(ctx, &latest, fresh, s.Steps, options)
+		}
 		// A chart is rendered for these clusters in the first run, and may then name more than its preview did.
 		if !rendered && err == nil {
 			rendered = true
 			fuller := NewSymmetry(peers...)
 			if !fuller.mentions.agree(search.symmetry.mentions, outcome.Steps) {
-				search = newSearch(fuller)
+				search, latest = newSearch(fuller), stage{}
 				continue
 			}
 		}
 		found.Assumed = result.MergeAssumed(found.Assumed, outcome.assumed)
-		found.Current = outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil)
-		if found.Current {
+		shown := outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil)
+		found.Current = shown || found.Current && rehearsed
+		if shown {
 			found.Shown = outcome
 		}
 		if err != nil {
@@ -100,7 +104,10 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 		if options.Every {
 			found.Runs = append(found.Runs, outcome.Steps)
 		}
-		outcomes, budget = append(outcomes, outcome.verdicts()), cmp.Or(budget, budgetFor(outcome))
+		outcomes = append(outcomes, outcome.verdicts())
+		if budget == 0 {
+			budget = budgetFor(outcome)
+		}
 		decided := found.Shown.Failed() && !options.Every
 		if search.runs >= budget || decided && (search.runs >= found.Shown.Number+options.Contrasts || byChance(found.Shown, outcomes)) {
 			break
@@ -108,7 +115,7 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 	}
 	found.Outcomes = search.outcomes()
 	found.Shown.blame(outcomes)
-	return found, nil
+	return found, latest.End(ctx)
 }
 
 func appliesChart(step scenario.Step) bool {
@@ -121,7 +128,11 @@ func Replay(ctx context.Context, fresh Clusters, s *scenario.Scenario, outcome O
 	search := newSearch(NewSymmetry(s))
 	w := search.next()
 	w.loose = outcome.made
-	again, err := w.run(ctx, fresh, s.Steps, options)
+	e, err := fresh(ctx)
+	if err != nil {
+		return Exploration{}, err
+	}
+	again, err := w.run(ctx, e, s.Steps, options)
 	return Exploration{Outcomes: search.outcomes(), Shown: again, Current: true, Assumed: again.assumed}, err
 }
 
@@ -136,12 +147,8 @@ func budgetFor(first Outcome) int {
 	return min(max(work/max(size, 1), 1), mostOutcomes)
 }
 
-func (w *walk) run(ctx context.Context, fresh Clusters, steps []scenario.Step, options Options) (Outcome, error) {
+func (w *walk) run(ctx context.Context, e *engine.Engine, steps []scenario.Step, options Options) (Outcome, error) {
 	outcome := Outcome{Number: w.number}
-	e, err := fresh(ctx)
-	if err != nil {
-		return outcome, err
-	}
 	if err := e.Steer(ctx, w); err != nil {
 		return outcome, err
 	}

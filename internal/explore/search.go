@@ -134,9 +134,20 @@ func (w *walk) Choose(choice clusters.Choice) int {
 	if chosen < 0 {
 		chosen = w.explore(choice)
 	}
-	name := choice.Options[chosen].Name
-	w.path, w.made = &path{option: name, before: w.path}, append(w.made, made{step: w.step, option: name, text: choice.Describe(chosen)})
+	w.record(made{step: w.step, option: choice.Options[chosen].Name, text: choice.Describe(chosen)})
 	return chosen
+}
+
+func (w *walk) record(choice made) {
+	w.path, w.made = &path{option: choice.option, before: w.path}, append(w.made, choice)
+}
+
+// restart has the run begin again, and repeat the choices that it has made.
+func (w *walk) restart() {
+	if len(w.made) > len(w.plan) {
+		w.plan = w.path.options()
+	}
+	w.path, w.made, w.known = nil, nil, false
 }
 
 // lose is for a run that did not go as the one that it follows, as when a real timer fires sooner.

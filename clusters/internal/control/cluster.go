@@ -161,6 +161,7 @@ func (c *Cluster) State() clusters.State {
 	}
 	if c.scheduler != nil {
 		state.Decisions, state.Schedulers = c.scheduler.Decisions(state.Pods), c.scheduler.Profiles
+		state.Turns = c.Turns.Taken()
 		state.NotStarted = map[types.UID]string{}
 		for _, pod := range state.Pods {
 			if problem := c.Kubelets.StartProblem(pod); problem != "" {

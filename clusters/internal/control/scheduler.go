@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/scheduler"
 	"github.com/landfall/landfall/clusters/internal/turns"
@@ -71,3 +72,11 @@ func (c *Cluster) dropScores(ctx context.Context) error {
 
 // EvictionOrder implements [clusters.Cluster].
 func (c *Cluster) EvictionOrder(pods []*corev1.Pod) []*corev1.Pod { return c.Turns.EvictionOrder(pods) }
+
+// Rehearser implements [clusters.Cluster].
+func (c *Cluster) Rehearser() clusters.Rehearser {
+	if c.Turns == nil {
+		return nil
+	}
+	return c.Turns
+}

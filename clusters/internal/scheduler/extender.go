@@ -117,14 +117,14 @@ func least(nodes []string, compare func(a, b string) int) []string {
 	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return compare(node, first) != 0 })
 }
 
-// servePreempt keeps one of the candidates that tie, with all that do not. A probe keeps none.
+// servePreempt keeps one of the candidates that tie, with all that do not. A probe or a rehearsal keeps none.
 func (s *Scheduler) servePreempt(w http.ResponseWriter, r *http.Request) {
 	args, ok := decode[extenderv1.ExtenderPreemptionArgs](w, r)
 	if !ok {
 		return
 	}
 	candidates := args.NodeNameToMetaVictims
-	if strings.HasPrefix(args.Pod.Name, probePrefix) {
+	if strings.HasPrefix(args.Pod.Name, probePrefix) || s.rehearsing.Load() {
 		s.noteVictims(args)
 		_, _ = w.Write([]byte("{}"))
 		return

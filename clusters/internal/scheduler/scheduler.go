@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,6 +64,8 @@ type Scheduler struct {
 	extended    bool
 	// nodesSeen is the journal's place when it last proved that it had every node.
 	nodesSeen journal.Mark
+
+	rehearsing atomic.Bool
 
 	mu       sync.Mutex
 	evidence *evidence
@@ -123,6 +126,12 @@ func (s *Scheduler) intercept(next http.Handler) http.Handler {
 			if binding, ok := gateway.Peek(r).(*corev1.Binding); ok {
 				s.noteBinding(binding)
 			}
+			fallthrough
+		case request.Resource.Resource == "pods" && r.Method != http.MethodGet:
+			if s.rehearsing.Load() {
+				gateway.Succeed(w)
+				return
+			}
 			next.ServeHTTP(w, r)
 		case request.Resource.Resource == "pods" && request.Name == "" && !request.Watch && s.steered():
 			// A list, after a restart, must not give away what the watch withholds.
@@ -179,6 +188,13 @@ func (s *Scheduler) Decisions(pods []*corev1.Pod) map[types.UID]clusters.Decisio
 		}
 	}
 	return decisions
+}
+
+// Decision returns the evidence of a Pod's latest binding.
+func (s *Scheduler) Decision(pod types.UID) clusters.Decision {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.evidence.decisions[pod]
 }
 
 // Placed returns the node that the scheduler has picked for a Pod in the present turn, which may

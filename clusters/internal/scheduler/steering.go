@@ -91,17 +91,19 @@ func (s *Scheduler) Try(ctx context.Context, pods []*corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	left := pods
-	err = s.until(ctx, func() bool {
+	if err := s.awaitTried(ctx, pods); err != nil {
+		return err
+	}
+	return s.hide(ctx, pods)
+}
+
+func (s *Scheduler) awaitTried(ctx context.Context, left []*corev1.Pod) error {
+	return s.until(ctx, func() bool {
 		for len(left) > 0 && (s.evidence.tried[nameOf(left[0])] || !s.wanted(left[0].UID)) {
 			left = left[1:]
 		}
 		return len(left) == 0
 	})
-	if err != nil {
-		return err
-	}
-	return s.hide(ctx, pods)
 }
 
 // wanted is false once a Pod has been deleted, since the scheduler may then never try it.

@@ -24,14 +24,26 @@ import (
 // Layout lists what the cluster's future depends on.
 func (t *Turns) Layout() clusters.Layout {
 	layout := clusters.Layout{Coarse: t.isCoarse()}
-	nodes := journal.List[*corev1.Node](t.Journal, journal.Nodes)
-	for _, node := range nodes {
+	for _, node := range journal.List[*corev1.Node](t.Journal, journal.Nodes) {
 		layout.Nodes = append(layout.Nodes, clusters.LayoutNode{Cluster: t.Cluster, Node: node})
 	}
-	if !layout.Coarse {
-		layout.Facts = slices.Concat(t.podFacts(), t.workloadFacts(), t.volumeFacts(nodes), t.heldFacts())
+	switch {
+	case layout.Coarse:
+	case t.rehearsal != nil:
+		layout.Facts = slices.Concat(t.podFacts(t.rehearsal.pods), t.rehearsal.facts)
+	default:
+		layout.Facts = slices.Concat(t.podFacts(journal.List[*corev1.Pod](t.Journal, journal.Pods)), t.otherFacts())
 	}
 	return layout
+}
+
+// otherFacts are those that are not about where a Pod is.
+func (t *Turns) otherFacts() []clusters.Fact {
+	facts := slices.Concat(t.workloadFacts(), t.volumeFacts(), t.heldFacts())
+	for _, pod := range t.Journal.Stopped() {
+		facts = append(facts, t.fact("", ownerOf(pod)+" lost a Pod"))
+	}
+	return facts
 }
 
 func (t *Turns) fact(node, what string) clusters.Fact {
@@ -73,18 +85,15 @@ func (t *Turns) presentFact(pod *corev1.Pod) clusters.Fact {
 	return t.podFact(pod, waiting, targetOf(pod))
 }
 
-func (t *Turns) podFacts() (facts []clusters.Fact) {
+func (t *Turns) podFacts(pods []*corev1.Pod) (facts []clusters.Fact) {
 	passed := map[clusters.Fact]bool{}
-	for _, pod := range journal.List[*corev1.Pod](t.Journal, journal.Pods) {
+	for _, pod := range pods {
 		facts = append(facts, t.presentFact(pod))
 		if _, eligible := t.Scheduler.Placed(pod.UID); t.Eligible {
 			for _, node := range eligible {
 				passed[t.fact(node, t.class(pod)+" was eligible")] = true
 			}
 		}
-	}
-	for _, pod := range t.Journal.Stopped() {
-		facts = append(facts, t.fact("", ownerOf(pod)+" lost a Pod"))
 	}
 	return slices.AppendSeq(facts, maps.Keys(passed))
 }

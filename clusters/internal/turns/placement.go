@@ -39,6 +39,7 @@ func (t *Turns) trying(pods ...*corev1.Pod) turn {
 	return turn{
 		Option: clusters.Option{Name: fact.What + fact.Node, Add: []clusters.Fact{fact}},
 		text:   pods[0].Name + " was scheduled",
+		places: pods,
 		take: func(ctx context.Context) error {
 			world := t.Journal.Activity().World
 			t.mu.Lock()

@@ -49,6 +49,7 @@ func (t *Turns) nominatedTurn(stops, untried []*corev1.Pod) (turn, bool) {
 func (t *Turns) preempting(pod *corev1.Pod, victims []types.UID) turn {
 	next := t.trying(pod)
 	try := next.take
+	next.places = nil
 	next.take = func(ctx context.Context) error {
 		lesser := t.sorted(t.lesser(pod))
 		rivals := t.rivals(lesser, victims)

@@ -68,6 +68,9 @@ type held struct {
 	// creations has the standing of each controller that waits for a quota.
 	creations map[types.UID]*creation
 	volumes   map[types.UID]*volume
+	// taken has an entry for each turn, which is empty unless the turn could be rehearsed.
+	taken     []addition
+	rehearsal *rehearsal
 }
 
 // turn is one thing that could happen next.
@@ -76,6 +79,8 @@ type turn struct {
 	// text says that it happened.
 	text string
 	take func(context.Context) error
+	// places has the Pods that it gives to the scheduler, if it does nothing else.
+	places []*corev1.Pod
 }
 
 // Forget drops what was held back for objects that a reset has removed. It is also the first call.
@@ -135,6 +140,7 @@ func (t *Turns) Waiting() bool {
 // Take takes one turn. The cluster must be at rest.
 func (t *Turns) Take(ctx context.Context) error {
 	if volumes := t.unplacedVolumes(); len(volumes) > 0 {
+		t.noteTurn(nil)
 		t.placeVolume(volumes[0])
 		return nil
 	}
@@ -152,7 +158,9 @@ func (t *Turns) Take(ctx context.Context) error {
 			choice.Options = append(choice.Options, one.Option)
 		}
 		chosen = t.choose(choice)
+		turns[chosen].places = nil
 	}
+	t.noteTurn(turns[chosen].places)
 	return turns[chosen].take(ctx)
 }
 

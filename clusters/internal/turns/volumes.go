@@ -91,7 +91,7 @@ func (t *Turns) claimName(claim *corev1.PersistentVolumeClaim) string {
 }
 
 // volumeFacts says which nodes can reach the volume of each claim.
-func (t *Turns) volumeFacts(nodes []*corev1.Node) (facts []clusters.Fact) {
+func (t *Turns) volumeFacts() (facts []clusters.Fact) {
 	for _, pv := range journal.List[*corev1.PersistentVolume](t.Journal, journal.Volumes) {
 		if pv.Spec.ClaimRef == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
 			continue
@@ -101,7 +101,7 @@ func (t *Turns) volumeFacts(nodes []*corev1.Node) (facts []clusters.Fact) {
 			what = t.claimName(claim)
 		}
 		reach := nodeaffinity.NewLazyErrorNodeSelector(pv.Spec.NodeAffinity.Required)
-		for _, node := range nodes {
+		for _, node := range journal.List[*corev1.Node](t.Journal, journal.Nodes) {
 			if reaches, _ := reach.Match(node); reaches {
 				facts = append(facts, clusters.Fact{Cluster: t.Cluster, Node: node.Name, Workload: "volumes", What: what})
 			}

@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,4 +72,25 @@ func nodeOf(node *corev1.Node) result.Node {
 		observed.Allocatable[string(name)] = amount.String()
 	}
 	return observed
+}
+
+// Moved returns the observation of a state with some of its Pods on other nodes.
+func Moved(cluster result.Cluster, state clusters.State, moves map[types.UID]clusters.Move) result.Cluster {
+	cluster.Pods = slices.Clone(cluster.Pods)
+	for i, pod := range Living(state) {
+		move, moved := moves[pod.UID]
+		if !moved {
+			continue
+		}
+		observed := &cluster.Pods[i]
+		observed.Node, observed.Placement, observed.Labels = move.Node, placementOf(move.Decision), maps.Clone(observed.Labels)
+		// The API server copies these from the node.
+		for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion} {
+			at := slices.IndexFunc(cluster.Nodes, func(node result.Node) bool { return node.Name == move.Node })
+			if _, copied := observed.Labels[key]; copied {
+				observed.Labels[key] = cluster.Nodes[at].Labels[key]
+			}
+		}
+	}
+	return cluster
 }
