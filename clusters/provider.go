@@ -32,6 +32,8 @@ type Spec struct {
 	Eligible bool
 	// Reports runs Kyverno's reports controller.
 	Reports bool
+	// Mutations keeps the reports in which Kyverno names the rules that mutated an object.
+	Mutations bool
 	// Background runs Kyverno's background controller, which generates and mutates existing objects.
 	Background bool
 	// Events stores the controllers' Events, which only a person with kubectl reads.

@@ -35,6 +35,8 @@ type Request struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Mutations are the changes that admission made. Defaulted fields are not among them.
 	Mutations []Mutation `json:"mutations,omitempty"`
+	// MutatedBy names the rules that made them, as far as the programs say.
+	MutatedBy []Rule `json:"mutatedBy,omitempty"`
 }
 
 // Denial is one rule's refusal of a request.
@@ -49,6 +51,40 @@ type Mutation struct {
 	Path   string          `json:"path"`
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
+}
+
+// Rule is one rule of a policy. A policy of a kind that has no rules has only its own name.
+type Rule struct {
+	Policy string `json:"policy"`
+	Rule   string `json:"rule,omitempty"`
+}
+
+func (r Rule) String() string {
+	if r.Rule == "" {
+		return r.Policy
+	}
+	return r.Policy + ", rule " + r.Rule
+}
+
+// Stage says when an object was changed.
+type Stage string
+
+// The stages at which an object can change, other than the admission of a step's own request.
+const (
+	// StageOverride is Karmada's making of a copy for a member.
+	StageOverride Stage = "override"
+	// StageMember is the admission of that copy in the member.
+	StageMember Stage = "member"
+	// StageExisting is Kyverno's mutation of an object that was already stored.
+	StageExisting Stage = "existing"
+)
+
+// Mutated is what policies changed in one object at one stage.
+type Mutated struct {
+	Object    ObjectID   `json:"object"`
+	Stage     Stage      `json:"stage"`
+	By        []Rule     `json:"by,omitempty"`
+	Mutations []Mutation `json:"mutations,omitempty"`
 }
 
 // PolicyResult is one entry of a PolicyReport.

@@ -34,6 +34,8 @@ type Cluster struct {
 	Objects []Object `json:"objects,omitempty"`
 	// Reports are the entries of Kyverno's PolicyReports, where the scenario asks for them.
 	Reports []PolicyResult `json:"reports,omitempty"`
+	// Mutated has the copies that differ from their templates, and the objects that the step's policies changed in place.
+	Mutated []Mutated `json:"mutated,omitempty"`
 }
 
 // NotPlaced is an object that would have Pods in a real cluster, and has none here.
@@ -66,7 +68,9 @@ type Node struct {
 	// Taints are written as key=value:Effect.
 	Taints      []string          `json:"taints,omitempty"`
 	Allocatable map[string]string `json:"allocatable,omitempty"`
-	Cordoned    bool              `json:"cordoned,omitempty"`
+	// Requested sums the requests of the Pods on it that have not finished, and counts them as "pods".
+	Requested map[string]string `json:"requested,omitempty"`
+	Cordoned  bool              `json:"cordoned,omitempty"`
 }
 
 // Rollout says whether a workload reached its latest revision.

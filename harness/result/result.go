@@ -67,6 +67,8 @@ type Scenario struct {
 	// Runs has the steps of every outcome, if they were asked for. A run ends early once the rest
 	// of it is the same as another's. They are not stored.
 	Runs [][]Step `json:"-"`
+	// Explanation is set by landfall explain, whose one step expects nothing.
+	Explanation *Explanation `json:"explanation,omitempty"`
 	// Problem says why the status is BadInput, Errored or Skipped.
 	Problem *Problem `json:"problem,omitempty"`
 	// Notes change no verdict: a skipped Helm hook, a deprecation warning.
@@ -118,6 +120,8 @@ type Check struct {
 	Subject    string     `json:"subject"`
 	Source     Position   `json:"source,omitzero"`
 	Mismatches []Mismatch `json:"mismatches,omitempty"`
+	// Held lists, for a check that held, what the expectation asked for, such as "running: 3".
+	Held []string `json:"held,omitempty"`
 	// Skipped is the reason why there is no verdict.
 	Skipped string `json:"skipped,omitempty"`
 	Focus   Focus  `json:"focus,omitzero"`
@@ -145,8 +149,16 @@ type Focus struct {
 	// Object is the workload, request or propagated object that the check is about.
 	Object ObjectID `json:"object,omitzero"`
 	Pods   []PodID  `json:"pods,omitempty"`
+	// Refused are the workloads that the check covers and whose Pods are refused.
+	Refused []WorkloadID `json:"refused,omitempty"`
 	// LabelKeys are the node labels that the expectation mentions.
 	LabelKeys []string `json:"labelKeys,omitempty"`
+}
+
+// WorkloadID names a workload within an observation.
+type WorkloadID struct {
+	Cluster string   `json:"cluster,omitempty"`
+	Object  ObjectID `json:"object"`
 }
 
 // Position is a line of a file.

@@ -95,7 +95,10 @@ func (a *actor) request(ctx context.Context, target api.Target, source result.Po
 			return err
 		}
 	}
-	reply := send()
+	reply, mutatedBy, err := a.sendWatched(ctx, target, send)
+	if err != nil {
+		return err
+	}
 	target.ID.Name, _ = reply.Identity(target.ID.Name)
 	a.placing = reply.Err == nil && workload.Is(target.ID)
 	request, err := admission.Read(result.Request{
@@ -105,6 +108,7 @@ func (a *actor) request(ctx context.Context, target api.Target, source result.Po
 		return err
 	}
 	a.engine.sent[a.member.Name()][target.ID] = true
+	a.noteMutation(&request, reply, mutatedBy)
 	a.requests = append(a.requests, request)
 	return nil
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/federation"
 	"github.com/landfall/landfall/internal/engine/observe"
-	"github.com/landfall/landfall/internal/judge"
 	"github.com/landfall/landfall/internal/redact"
 )
 
@@ -20,7 +20,7 @@ const mostExplained = 50
 // of them describes the state that they settled in.
 func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []result.Check) (*result.Observation, error) {
 	observation := &result.Observation{Requests: slices.Clone(e.latest.requests), Drain: e.latest.drained}
-	needs, failed := judge.Needs(step), failedPods(checks)
+	needs, failed := e.options.needs(step), failedPods(checks)
 	for i, m := range e.members {
 		var stoppedBefore int
 		if e.latest.before != nil {
@@ -28,8 +28,10 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 		}
 		cluster := observe.Cluster(m.Name(), e.states[i], stoppedBefore)
 		e.markUnplaced(m, e.states[i], &cluster)
+		first := firstOfEach(len(cluster.Nodes))
 		wanted := func(pod *result.Pod) bool {
-			return e.options.Thorough || needs.RuledOut && pod.State == result.Pending || failed(m.Name(), pod)
+			needed := e.options.Thorough || needs.RuledOut && pod.State == result.Pending
+			return needed || failed(m.Name(), pod) || e.options.Causes && first(pod)
 		}
 		err := observe.RuledOut(ctx, m, e.states[i], &cluster, wanted)
 		if err == nil {
@@ -45,14 +47,14 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 	}
 	hub := e.states[0].Federation
 	if hub == nil {
-		return observation, nil
+		return observation, e.addMutations(ctx, observation)
 	}
 	federation.Annotate(observation, hub)
 	var err error
 	if observation.Propagations, err = e.propagations(ctx, step, hub); err != nil {
 		return nil, err
 	}
-	return observation, nil
+	return observation, e.addMutations(ctx, observation)
 }
 
 // failedPods picks the Pods that failed checks are about. Waiting Pods have a budget of their own,
@@ -70,6 +72,23 @@ func failedPods(checks []result.Check) func(cluster string, pod *result.Pod) boo
 		}
 		asked[pod.State]++
 		return asked[pod.State] <= mostExplained
+	}
+}
+
+// firstOfEach picks, of each workload, one Pending Pod and one placed Pod for which some node was not eligible.
+func firstOfEach(nodes int) func(*result.Pod) bool {
+	type key struct {
+		workload result.ObjectID
+		state    result.PodState
+	}
+	seen := map[key]bool{}
+	return func(pod *result.Pod) bool {
+		k := key{workload.Of(pod), pod.State}
+		if seen[k] || pod.State != result.Pending && (pod.Placement == nil || len(pod.Placement.Eligible) == nodes) {
+			return false
+		}
+		seen[k] = true
+		return true
 	}
 }
 

@@ -25,6 +25,10 @@ type Options struct {
 	Timeout time.Duration
 	// Thorough gathers all evidence for every Pod, and not only what expectations and failures need.
 	Thorough bool
+	// Causes asks why nodes were ruled out for each workload after every step, for a report that draws them.
+	Causes bool
+	// Reports gathers Kyverno's PolicyReports after every step, and not only for an expectation.
+	Reports bool
 	// Events stores the controllers' Events, for a person who will look at the clusters.
 	Events bool
 	// AllowOutside lets a Go test apply what would make a real controller call an outside address.
@@ -50,7 +54,7 @@ func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 		steps := []scenario.Step{{Action: scenario.Apply{Objects: s.Driver.Fixtures()}}}
 		return clusters.Spec{Topology: o.withVersions(s.Topology), Events: o.Events, Reports: true, Background: needsBackground(steps)}
 	}
-	needs := judge.Needs(s.Steps...)
+	needs := o.needs(s.Steps...)
 	added := map[string][]clusters.NodeGroup{}
 	for _, step := range s.Steps {
 		if action, ok := step.Action.(scenario.AddNodes); ok {
@@ -60,7 +64,14 @@ func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 	return clusters.Spec{
 		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events,
 		Scores: needs.Eligible || o.Thorough, Eligible: needs.Eligible || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
+		Mutations: appliesMutation(s.Steps...),
 	}
+}
+
+func (o Options) needs(steps ...scenario.Step) judge.Evidence {
+	needs := judge.Needs(steps...)
+	needs.Reports = needs.Reports || o.Reports
+	return needs
 }
 
 // OpenSpec is for steps that are not known in advance.

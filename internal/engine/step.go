@@ -16,7 +16,8 @@ type taken struct {
 	requests []result.Request
 	drained  *result.Drain
 	// before is the clusters as the step found them. It is empty after a reset.
-	before []clusters.State
+	before    []clusters.State
+	baselines map[string]baseline
 }
 
 // Step takes the action, waits until the clusters have nothing left to do, and returns all that
@@ -30,6 +31,9 @@ func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, err
 		return judge.Input{}, err
 	}
 	next := &taken{step: step, before: e.states}
+	if next.baselines, err = e.baselines(step); err != nil {
+		return judge.Input{}, err
+	}
 	if err := (&actor{engine: e, member: target, taken: next}).act(ctx); err != nil {
 		return judge.Input{}, e.diagnose(err)
 	}
@@ -70,8 +74,8 @@ func (e *Engine) bound(ctx context.Context, extra time.Duration) (context.Contex
 }
 
 func (e *Engine) settle(ctx context.Context, step scenario.Step) (judge.Input, error) {
-	needs := judge.Needs(step)
-	states, err := e.rest(ctx, clusters.SettleOptions{Statuses: needs.Objects, Reports: needs.Reports})
+	needs := e.options.needs(step)
+	states, err := e.rest(ctx, clusters.SettleOptions{Statuses: needs.Objects, Requests: e.kyvernoMutates(), Reports: needs.Reports})
 	if err != nil {
 		return judge.Input{}, err
 	}

@@ -44,7 +44,7 @@ type Clusters func(context.Context) (*engine.Engine, error)
 // Exploration is what a search found.
 type Exploration struct {
 	Outcomes result.Outcomes
-	// Shown is the first outcome that failed or had no verdict, or else the first of all.
+	// Shown is the first outcome that failed or had no verdict, or else the first that a report would warn of, or else the first of all.
 	Shown Outcome
 	// Runs has the steps of every outcome, under [Options.Every].
 	Runs [][]result.Step
@@ -65,6 +65,11 @@ type Outcome struct {
 
 // Failed reports whether any of its steps did.
 func (o Outcome) Failed() bool { return slices.ContainsFunc(o.Steps, result.Step.Failed) }
+
+// leavesPods reports whether a step ended with something that does not run, and that no check names.
+func (o Outcome) leavesPods() bool {
+	return slices.ContainsFunc(o.Steps, func(step result.Step) bool { return len(step.Unchecked()) > 0 })
+}
 
 // Scenario searches the outcomes of a scenario. With an error, Shown has the steps that led to it.
 func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options Options) (Exploration, error) {
@@ -92,7 +97,8 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 			}
 		}
 		found.Assumed = result.MergeAssumed(found.Assumed, outcome.assumed)
-		shown := outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil)
+		warns := !options.Every && !rehearsed && len(outcome.Steps) == len(s.Steps) && outcome.leavesPods() && !found.Shown.leavesPods()
+		shown := outcome.Number == 1 || !found.Shown.Failed() && (outcome.Failed() || err != nil || warns)
 		found.Current = shown || found.Current && rehearsed
 		if shown {
 			found.Shown = outcome

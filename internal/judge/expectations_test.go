@@ -169,7 +169,7 @@ func TestFailureHasItsLineAndFocus(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintf("%v %v %v", check.Mismatches[0].Source, check.Mismatches[1].Source, check.Focus)
-	if want := "s.yaml:4 s.yaml:6 {deployment/web [{ default web-0} { default web-x}] [disk]}"; got != want {
+	if want := "s.yaml:4 s.yaml:6 {deployment/web [{ default web-0} { default web-x}] [] [disk]}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

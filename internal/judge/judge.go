@@ -101,6 +101,8 @@ func Expectation(in Input, expectation scenario.Expectation) (result.Check, erro
 	}
 	if err != nil && !j.check.Failed() {
 		j.check.Skipped = err.Error()
+	} else if !j.check.Failed() {
+		j.check.Held = held(expectation, j.check.Focus.Object)
 	}
 	advise(in, j.check)
 	return j.check, err

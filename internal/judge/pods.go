@@ -42,6 +42,7 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 		return nil
 	}
 	j.focusOn(sel.pods)
+	j.focusOnRefused(s, sel.workloads)
 	p := &podsJudgement{
 		judgement: j, selection: sel, e: e, scope: s,
 		running: sel.inState(result.Running), pending: sel.inState(result.Pending),
@@ -59,6 +60,16 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 func (j *judgement) focusOn(pods []pod) {
 	for _, p := range pods {
 		j.check.Focus.Pods = append(j.check.Focus.Pods, result.PodID{Cluster: p.cluster, Namespace: p.Namespace, Name: p.Name})
+	}
+}
+
+func (j *judgement) focusOnRefused(s *scope, selected []*result.Workload) {
+	for _, cluster := range s.clusters {
+		for i := range cluster.Workloads {
+			if w := &cluster.Workloads[i]; w.Refused != "" && slices.Contains(selected, w) {
+				j.check.Focus.Refused = append(j.check.Focus.Refused, result.WorkloadID{Cluster: cluster.Name, Object: w.ID})
+			}
+		}
 	}
 }
 

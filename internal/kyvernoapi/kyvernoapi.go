@@ -64,6 +64,22 @@ func RuleNames(object metav1.Object) (names []string) {
 	return names
 }
 
+// MutateRules lists the rules by which a policy of Kyverno's mutates, named as [RuleNames] has them.
+func MutateRules(policy *unstructured.Unstructured) (names []string) {
+	switch kind := policy.GroupVersionKind(); {
+	case kind.Group == celGroup && strings.HasSuffix(kind.Kind, "MutatingPolicy"):
+		return []string{""}
+	case kind.Group != ruleGroup:
+		return nil
+	}
+	for _, rule := range append(rules(policy, "spec", "rules"), rules(policy, "status", "autogen", "rules")...) {
+		if name, _ := rule["name"].(string); has(rule, "mutate") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func rules(policy *unstructured.Unstructured, path ...string) (rules []map[string]any) {
 	field, _, _ := unstructured.NestedFieldNoCopy(policy.Object, path...)
 	list, _ := field.([]any)

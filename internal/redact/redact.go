@@ -143,6 +143,9 @@ func (s *Secrets) json(document json.RawMessage) json.RawMessage {
 // Checks hides every known value in verdicts.
 func (s *Secrets) Checks(checks []result.Check) {
 	for _, check := range checks {
+		for i := range check.Held {
+			s.Text(&check.Held[i])
+		}
 		for i := range check.Mismatches {
 			mismatch := &check.Mismatches[i]
 			s.Text(&mismatch.Expected, &mismatch.Actual, &mismatch.Why)
@@ -156,16 +159,13 @@ func (s *Secrets) Observation(observation result.Observation) *result.Observatio
 		s.Text(&request.Message)
 		request.Warnings = s.Lines(request.Warnings)
 		request.Denials = edited(request.Denials, func(denial *result.Denial) { s.Text(&denial.Message) })
-		request.Mutations = edited(request.Mutations, func(mutation *result.Mutation) {
-			if mutation.Before, mutation.After = s.json(mutation.Before), s.json(mutation.After); IsSecret(request.Object) {
-				mutation.Before, mutation.After = nil, json.RawMessage(strconv.Quote(hidden))
-			}
-		})
+		request.Mutations = s.mutations(request.Object, request.Mutations)
 	})
 	observation.Clusters = edited(observation.Clusters, func(cluster *result.Cluster) {
 		cluster.Workloads = edited(cluster.Workloads, func(workload *result.Workload) { s.Text(&workload.Refused) })
 		cluster.Pods, cluster.Evicted = edited(cluster.Pods, s.pod), edited(cluster.Evicted, s.pod)
 		cluster.Reports = edited(cluster.Reports, func(report *result.PolicyResult) { s.Text(&report.Message) })
+		cluster.Mutated = edited(cluster.Mutated, func(m *result.Mutated) { m.Mutations = s.mutations(m.Object, m.Mutations) })
 		cluster.Objects = edited(cluster.Objects, func(object *result.Object) {
 			if object.Content = s.json(object.Content); IsSecret(object.ID) {
 				object.Content = json.RawMessage("{}")
@@ -182,6 +182,15 @@ func (s *Secrets) Observation(observation result.Observation) *result.Observatio
 }
 
 func (s *Secrets) pod(pod *result.Pod) { s.Text(&pod.Message, &pod.NodeRules) }
+
+func (s *Secrets) mutations(object result.ObjectID, mutations []result.Mutation) []result.Mutation {
+	return edited(mutations, func(mutation *result.Mutation) {
+		mutation.Before, mutation.After = s.json(mutation.Before), s.json(mutation.After)
+		if IsSecret(object) {
+			mutation.Before, mutation.After = nil, json.RawMessage(strconv.Quote(hidden))
+		}
+	})
+}
 
 func edited[T any](items []T, edit func(*T)) []T {
 	items = slices.Clone(items)

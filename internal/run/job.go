@@ -95,7 +95,7 @@ func (r *Runner) execute(ctx context.Context, held *lease, s *scenario.Scenario,
 		if step.Failed() {
 			outcome.Status = result.Failed
 		} else if options.Brief && step.Observation != nil {
-			step.Observation.Clusters = nil
+			step.Observation.Clusters = step.Unchecked()
 		}
 	}
 	if err == nil && options.Exhaustive && outcome.Status == result.Passed && !found.Outcomes.Complete {

@@ -62,7 +62,7 @@ type Options struct {
 	Peers                             func(*scenario.Scenario) []*scenario.Scenario
 	// NoBlame stops at the first outcome that fails, without finding the choices that it is down to.
 	NoBlame bool
-	// Brief leaves the nodes and Pods of steps that held out of the results.
+	// Brief leaves the nodes and Pods of steps that held out of the results, but for [result.Step.Unchecked].
 	Brief bool
 	// Keep spares the clusters of the first scenario that fails from reuse; see [Runner.Kept].
 	Keep bool
@@ -157,7 +157,7 @@ func shapeOf(spec clusters.Spec) string {
 	for i, member := range topology.Members {
 		topology.Members[i] = clusters.Member{Name: member.Name, Kyverno: member.Kyverno}
 	}
-	spec.Scores, spec.Eligible, spec.Added = false, false, nil
+	spec.Scores, spec.Eligible, spec.Mutations, spec.Added = false, false, false, nil
 	key, _ := json.Marshal(spec)
 	return string(key)
 }

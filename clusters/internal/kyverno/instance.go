@@ -62,7 +62,7 @@ func (k *instance) rest(ctx context.Context) error { return control.Rest(ctx, k.
 func (k *instance) start(ctx context.Context, cluster *control.Cluster) error {
 	k.cluster, k.retries = cluster, map[string]int{}
 	k.definitions = cluster.Journal.Edited(journal.Definitions)
-	k.recording.Store(k.spec.Reports)
+	k.recording.Store(k.spec.Reports || k.spec.Mutations)
 	cluster.Journal.Ignore(upkeep.MatchString)
 	credentials, err := credentials()
 	if err != nil {
@@ -136,7 +136,7 @@ func (k *instance) reset(ctx context.Context, spec clusters.Spec) error {
 	}
 	reconfigure := !maps.Equal(k.settings().Config, spec.Topology.KyvernoOf(k.name).Config)
 	k.spec, k.scanned = spec, 0
-	k.recording.Store(spec.Reports)
+	k.recording.Store(spec.Reports || spec.Mutations)
 	clear(k.retries)
 	if !reconfigure {
 		return nil

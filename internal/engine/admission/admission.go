@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,10 @@ func Read(request result.Request, reply api.Reply) (result.Request, error) {
 	request.Operation, request.Warnings, request.Verdict = reply.Operation, reply.Warnings, result.Admitted
 	if reply.Err == nil {
 		request.Mutations = mutations(request.Object, reply)
+		// LimitRanger signs what it does.
+		if slices.ContainsFunc(request.Mutations, func(m result.Mutation) bool { return m.Path == "metadata.annotations.kubernetes.io/limit-ranger" }) {
+			request.MutatedBy = []result.Rule{{Policy: "LimitRange"}}
+		}
 		return request, nil
 	}
 	request.Message, request.Verdict = reply.Err.Error(), result.Invalid

@@ -139,14 +139,17 @@ func (c *comparison) value(path string, sent, stored any, owned fields) {
 	}
 }
 
-// defaultedInWhole are the fields that get a default inside an object that is owned as a whole.
-var defaultedInWhole = regexp.MustCompile(`(?:Ref\.(?:apiVersion|apiGroup|divisor)|^spec\.selector\..*)$`)
+// labelsInWhole are the objects that are owned as a whole and get no defaults. In any other that
+// was sent, nothing tells a field that admission added from a default.
+var labelsInWhole = regexp.MustCompile(`Selector\.$`)
 
 func (c *comparison) object(prefix string, sent, stored map[string]any, owned fields) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(sent)), maps.Keys(stored))
 	slices.Sort(keys)
+	// An empty node also stands for an object with nothing in it, and then all that it holds was added.
+	whole := owned != nil && len(owned) == 0 && (len(sent) > 0 || prefix == "spec.selector.")
 	for _, key := range slices.Compact(keys) {
-		if sent[key] == nil && owned != nil && len(owned) == 0 && defaultedInWhole.MatchString(prefix+key) {
+		if sent[key] == nil && whole && !labelsInWhole.MatchString(prefix) {
 			continue
 		}
 		c.value(prefix+key, sent[key], stored[key], owned["f:"+key])

@@ -34,6 +34,10 @@ func TestMutations(t *testing.T) {
 			[]string{`spec.nodeSelector.c >"d"`},
 		},
 		{
+			"defaults in an object that is owned as a whole", `"matchConstraints":{"resourceRules":[{"resources":["pods"]}]}`, `"f:matchConstraints":{}`,
+			`"matchConstraints":{"matchPolicy":"Equivalent","objectSelector":{},"resourceRules":[{"resources":["pods"],"scope":"*"}]}`, nil,
+		},
+		{
 			"default tolerations", `"tolerations":[{"key":"a"}]`, `"f:tolerations":{}`,
 			`"priority":0,"tolerations":[{"key":"a"},{"key":"node.kubernetes.io/not-ready","operator":"Exists","effect":"NoExecute","tolerationSeconds":300}]`, nil,
 		},

@@ -29,6 +29,8 @@ type entry struct {
 	Rule    string `json:"rule"`
 	Result  string `json:"result"`
 	Message string `json:"message"`
+	// Properties has the target of a rule that mutates other objects than the one reported on.
+	Properties map[string]string `json:"properties"`
 }
 
 // report is a PolicyReport, with its results at the top, or an EphemeralReport.
@@ -106,12 +108,13 @@ func reportsInOrder(store Store) (reports []report, err error) {
 			reports = append(reports, r)
 		}
 	}
-	revision := func(r report) int64 {
-		revision, _ := strconv.ParseInt(r.ResourceVersion, 10, 64)
-		return revision
-	}
-	slices.SortStableFunc(reports, func(a, b report) int { return cmp.Compare(revision(a), revision(b)) })
+	slices.SortStableFunc(reports, func(a, b report) int { return cmp.Compare(a.revision(), b.revision()) })
 	return reports, nil
+}
+
+func (r report) revision() int64 {
+	revision, _ := strconv.ParseInt(r.ResourceVersion, 10, 64)
+	return revision
 }
 
 func (r report) subject() (schema.GroupVersionKind, types.NamespacedName, types.UID) {

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
@@ -19,9 +21,10 @@ import (
 func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluster {
 	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
 	cluster := result.Cluster{Name: name}
+	requested := requestsByNode(state.Pods)
 	for _, node := range state.Nodes {
 		o.nodes[node.Name] = true
-		cluster.Nodes = append(cluster.Nodes, nodeOf(node))
+		cluster.Nodes = append(cluster.Nodes, nodeOf(node, requested[node.Name]))
 	}
 	for _, pod := range Living(state) {
 		cluster.Pods = append(cluster.Pods, o.pod(pod))
@@ -63,13 +66,35 @@ func (o observer) ownersOf(object metav1.Object) []result.ObjectID {
 	return chain
 }
 
-func nodeOf(node *corev1.Node) result.Node {
+func requestsByNode(pods []*corev1.Pod) map[string]corev1.ResourceList {
+	sums := map[string]corev1.ResourceList{}
+	for _, pod := range pods {
+		if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+			requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+			requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+			for name, amount := range sums[pod.Spec.NodeName] {
+				amount.Add(requests[name])
+				requests[name] = amount
+			}
+			sums[pod.Spec.NodeName] = requests
+		}
+	}
+	return sums
+}
+
+func nodeOf(node *corev1.Node, requested corev1.ResourceList) result.Node {
 	observed := result.Node{Name: node.Name, Labels: node.Labels, Cordoned: node.Spec.Unschedulable, Allocatable: map[string]string{}}
 	for _, taint := range node.Spec.Taints {
 		observed.Taints = append(observed.Taints, taint.ToString())
 	}
 	for name, amount := range node.Status.Allocatable {
 		observed.Allocatable[string(name)] = amount.String()
+	}
+	if len(requested) > 0 {
+		observed.Requested = map[string]string{}
+	}
+	for name, amount := range requested {
+		observed.Requested[string(name)] = amount.String()
 	}
 	return observed
 }

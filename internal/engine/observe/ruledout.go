@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,7 +23,7 @@ func RuledOut(ctx context.Context, cluster clusters.Cluster, state clusters.Stat
 		}
 		key := likeness(pod)
 		if _, known := byLikeness[key]; !known {
-			byLikeness[key], asked = len(asked), append(asked, pod)
+			byLikeness[key], asked = len(asked), append(asked, untied(pod, state))
 		}
 		answerOf[i] = byLikeness[key]
 	}
@@ -45,6 +46,18 @@ func RuledOut(ctx context.Context, cluster clusters.Cluster, state clusters.Stat
 	return nil
 }
 
+// untied gives a DaemonSet's placed Pod the affinity of its template. The controller replaced that
+// with one that names the Pod's node, which rules out every other and is none of the user's rules.
+func untied(pod *corev1.Pod, state clusters.State) *corev1.Pod {
+	for _, object := range state.Workloads {
+		if set, ok := object.(*appsv1.DaemonSet); ok && pod.Spec.NodeName != "" && metav1.IsControlledBy(pod, set) {
+			pod = pod.DeepCopy()
+			pod.Spec.Affinity = set.Spec.Template.Spec.Affinity
+		}
+	}
+	return pod
+}
+
 // notEligible matters for a Pod that has a node: its twin is asked about now, and would count the
 // Pod itself, and all that came after it, against nodes that were open at the time.
 func notEligible(pod *result.Pod, nodes []string) []string {
@@ -61,13 +74,14 @@ func notEligible(pod *result.Pod, nodes []string) []string {
 	})
 }
 
-// likeness is equal for Pods that the scheduler cannot tell apart. Those of a StatefulSet, a
-// DaemonSet or a Job differ in their volumes, node or index.
+// likeness is equal for Pods that the scheduler cannot tell apart. Those of a StatefulSet or
+// a Job differ in their volumes or index, and those of a DaemonSet that wait in their node.
 func likeness(pod *corev1.Pod) string {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	ownVolume := slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
-	if owner != nil && owner.Kind == "ReplicaSet" && !ownVolume && len(pod.Spec.SchedulingGates) == 0 {
-		return string(owner.UID)
+	alike := owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "DaemonSet" && pod.Spec.NodeName != "")
+	if alike && !ownVolume && len(pod.Spec.SchedulingGates) == 0 {
+		return string(owner.UID) + pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 	}
 	return string(pod.UID)
 }
