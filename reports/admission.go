@@ -3,6 +3,7 @@ package reports
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/landfall/landfall/harness/result"
 )
@@ -14,7 +15,7 @@ func admission(request result.Request) block {
 	b := block{Title: join(" ", "Admission:", request.Operation, request.Object.String(), wrapped("in ", request.Cluster, ""),
 		"was", string(request.Verdict))}
 	if request.Verdict != result.Admitted {
-		b.Tone = warn
+		b.Tone, b.subject, b.cause = warn, request.Object.String(), "refused "+ownName.ReplaceAllString(request.Message, "")
 		b.fact("written at", request.Source.String(), plain)
 	}
 	if request.NotServed {
@@ -33,10 +34,37 @@ func admission(request result.Request) block {
 	for _, warning := range request.Warnings {
 		b.fact("warning", warning, warn)
 	}
-	for _, m := range request.Mutations {
-		b.fact("mutation", mutation(m, isSecret(request.Object)), plain)
-	}
+	b.mutations(request.Object, request.MutatedBy, request.Mutations)
 	return b
+}
+
+func (b *block) mutations(object result.ObjectID, by []result.Rule, mutations []result.Mutation) {
+	b.fact("mutated by", strings.Join(each(by, result.Rule.String), "\n"), plain)
+	for _, m := range mutations {
+		b.fact("mutation", mutation(m, isSecret(object)), plain)
+	}
+}
+
+var stageWords = map[result.Stage]string{
+	result.StageOverride: "was overridden", result.StageMember: "was mutated at admission", result.StageExisting: "was mutated in place",
+}
+
+// mutated shows what policies changed in the wanted objects, apart from the step's own requests.
+func mutated(o *result.Observation, wanted func(result.ObjectID) bool) []block {
+	var blocks []block
+	for _, cluster := range pointers(o.Clusters) {
+		for _, m := range only(cluster.Mutated, func(m result.Mutated) bool { return wanted(m.Object) }) {
+			b := block{Title: join(" ", m.Object.String(), stageWords[m.Stage], wrapped("in ", cluster.Name, ""))}
+			b.mutations(m.Object, m.By, m.Mutations)
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+// remarkable reports whether admission refused or changed a request. Its warnings are among the notes.
+func remarkable(r result.Request) bool {
+	return r.Verdict != result.Admitted || len(r.Mutations)+len(r.MutatedBy) > 0
 }
 
 func mutation(m result.Mutation, secret bool) string {
@@ -78,7 +106,7 @@ func blockedDrain(drain *result.Drain) []block {
 	}
 	t := &table{Head: []string{"Pod", "Message"}}
 	for _, blocked := range drain.Blocked {
-		t.add(cell{Text: blocked.Pod.Namespace + "/" + blocked.Pod.Name}, cell{Text: blocked.Message})
+		t.add(texts(blocked.Pod.Namespace+"/"+blocked.Pod.Name, blocked.Message)...)
 	}
 	return t.titled(join(" ", "The drain of", drain.Node, wrapped("in ", drain.Cluster, ""), "is blocked"), warn)
 }

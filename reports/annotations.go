@@ -21,72 +21,37 @@ var (
 // come first.
 func Annotations(w io.Writer, run *result.Run) error {
 	var lines []string
-	add := func(level string, at result.Position, title, message string) {
-		line := ""
-		if at.Line > 0 {
-			line = "line=" + strconv.Itoa(at.Line)
-		}
-		properties := join(",", wrapped("file=", commandProperty.Replace(visible(inWorkspace(at.File))), ""), line,
-			"title="+commandProperty.Replace(visible(title)))
-		lines = append(lines, "::"+level+" "+properties+"::"+commandData.Replace(visibleText(message))+"\n")
-	}
-	inMatrix := len(matrix(run)) > 0
-	for _, e := range entries(run) {
-		for _, step := range e.Steps {
-			for _, check := range only(step.Checks, result.Check.Failed) {
-				add("error", cmp.Or(check.Mismatches[0].Source, check.Source, step.Source, e.Source), e.title(inMatrix)+" failed", Failure(step, check))
+	var visit func(prefix string, blocks []block)
+	visit = func(prefix string, blocks []block) {
+		for _, b := range blocks {
+			for _, m := range b.marks {
+				lines = append(lines, command(m, join(": ", prefix, m.title), cmp.Or(m.text, plainText(b))))
 			}
-		}
-		if e.Problem != nil {
-			add(levelOf(e.Status), cmp.Or(e.Problem.Source, e.Source), e.title(inMatrix)+": "+styleOf(e.Status).Word, plainText(problem(e.Scenario)...))
+			visit(prefix, b.Children)
 		}
 	}
-	if run.Interrupted {
-		add("error", result.Position{}, "Landfall", summary(run))
+	v := viewOf(run)
+	for _, s := range v.Scenarios {
+		visit(s.Title, mainOf(s.Blocks))
 	}
-	if d := run.Diff; d != nil {
-		for _, workload := range changedWorkloads(d) {
-			for _, c := range only(workload.changes, func(c result.Change) bool { return !c.Accepted }) {
-				add("error", c.Source, workload.title()+" changed", plainText(change(c)))
-			}
-		}
-		for _, s := range d.NotCompared {
-			add(levelOf(s.Status), s.Source, s.Scenario, join(": ", "not compared", s.Reason))
-		}
-		for _, s := range d.AlreadyFailing {
-			add("warning", s.Source, s.Scenario, join(": ", "already failing on both sides", s.Reason))
-		}
+	if run.Interrupted || run.Coverage != nil && run.Coverage.BelowThreshold() {
+		lines = append(lines, command(mark{level: "error"}, "Landfall", v.Summary))
 	}
-	if c := run.Coverage; c != nil {
-		if c.BelowThreshold() {
-			add("error", result.Position{}, "Coverage", coverageSummary(c))
-		}
-		for _, m := range only(c.Mutants, result.Mutant.Undecided) {
-			add("error", m.Source, "No verdict on this change", join(": ", mutantName(m), m.Reason))
-		}
-		for _, m := range mutantsWith(c, result.MutantSurvived) {
-			add("warning", m.Source, "No scenario noticed this change", mutantName(m))
-		}
-		for _, file := range c.UnusedFixtures {
-			add("warning", result.Position{File: file}, "Unused fixture", "no scenario uses this file")
-		}
-	}
-	for _, r := range runNotes(run) {
-		level := "warning"
-		if r.kind == "note" {
-			level = "notice"
-		}
-		add(level, r.source, "Landfall: "+r.kind, r.message)
+	for _, s := range v.Sections {
+		visit("", mainOf(s.Blocks))
 	}
 	_, err := io.WriteString(w, strings.Join(distinct(lines), ""))
 	return err
 }
 
-func levelOf(status result.Status) string {
-	if status == result.Skipped {
-		return "notice"
+func command(m mark, title, text string) string {
+	line := ""
+	if m.at.Line > 0 {
+		line = "line=" + strconv.Itoa(m.at.Line)
 	}
-	return "error"
+	file := wrapped("file=", commandProperty.Replace(visible(inWorkspace(m.at.File))), "")
+	properties := join(",", file, line, "title="+commandProperty.Replace(visible(title)))
+	return "::" + m.level + " " + properties + "::" + commandData.Replace(visibleText(text)) + "\n"
 }
 
 // inWorkspace gives a path from the root of the checkout, which is where GitHub looks for it

@@ -1,12 +1,15 @@
 // Package reports renders a [result.Run] for a terminal, and as JSON, JUnit, Markdown, HTML and
 // GitHub annotations.
 //
-// Each explanation is worked out once, as a tree of blocks that holds users' text as it came.
-// A format only lays blocks out, and escapes the text as it does so.
+// One view of a run decides what is said, as a tree of blocks that holds users' text as it came.
+// A format only lays the view out, and escapes the text as it does so.
 package reports
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/landfall/landfall/harness/result"
 )
@@ -22,7 +25,7 @@ const (
 	faint tone = "faint"
 )
 
-// block is one part of an explanation. Every field may be empty; they are shown in this order.
+// block is one part of an explanation. Every field may be empty; the first are shown in this order.
 type block struct {
 	Source   result.Position
 	Title    string
@@ -31,6 +34,21 @@ type block struct {
 	Table    *table
 	Log      []string
 	Children []block
+
+	// Detail is for a reader who asks for more. Folded starts closed where a format can fold, and Open does not.
+	Detail, Folded, Open bool
+	// Drawn is a step whose clusters a format may draw.
+	Drawn *result.Step
+	marks []mark
+	// cause is equal for blocks that say the same of different subjects.
+	cause, subject string
+}
+
+// mark asks for an annotation on a line. With no text of its own it has that of its block.
+type mark struct {
+	level       string
+	at          result.Position
+	title, text string
 }
 
 type fact struct {
@@ -57,6 +75,15 @@ func (b *block) fact(label, value string, t tone) {
 	}
 }
 
+func (b block) marked(level string, at result.Position, title string) block {
+	b.marks = []mark{{level: level, at: at, title: title}}
+	return b
+}
+
+func texts(values ...string) []cell {
+	return each(values, func(value string) cell { return cell{Text: value} })
+}
+
 func (t *table) add(cells ...cell) { t.Rows = append(t.Rows, cells) }
 
 // compact drops the columns that are empty in every row. It returns nil if there are no rows.
@@ -77,54 +104,63 @@ func (t *table) compact() *table {
 }
 
 // titled wraps a table in a block, or gives nothing if it has no rows.
-func (t *table) titled(title string, titleTone tone) []block {
+func (t *table) titled(title string, titleTone tone, marks ...mark) []block {
 	if t.compact() == nil {
 		return nil
 	}
-	return []block{{Title: title, Tone: titleTone, Table: t}}
+	return []block{{Title: title, Tone: titleTone, Table: t, marks: marks}}
 }
 
-// group is the items that share a key.
-type group[K comparable, T any] struct {
-	key   K
-	items []T
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[K comparable, T any](items []T, key func(T) K) []group[K, T] {
-	var groups []group[K, T]
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := index[k]
-		if !seen {
-			i = len(groups)
-			index[k] = i
-			groups = append(groups, group[K, T]{key: k})
+// outline separates what every reader sees from the details. A block that holds both is in both.
+func outline(blocks []block) (main, details []block) {
+	for _, b := range blocks {
+		if b.Detail {
+			details = append(details, b)
+			continue
 		}
-		groups[i].items = append(groups[i].items, item)
-	}
-	return groups
-}
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func only[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
+		var below []block
+		b.Children, below = outline(b.Children)
+		main = append(main, b)
+		if len(below) > 0 {
+			details = append(details, block{Source: b.Source, Title: b.Title, Children: below})
 		}
 	}
-	return kept
+	return main, details
 }
 
-func distinct[T comparable](items []T) []T {
-	return each(groupBy(items, func(item T) T { return item }), func(g group[T, T]) T { return g.key })
+func mainOf(blocks []block) []block {
+	main, _ := outline(blocks)
+	return main
+}
+
+// detail puts blocks under a title as a detail, or gives nothing if there are none.
+func detail(title string, blocks ...block) []block {
+	if len(blocks) == 0 {
+		return nil
+	}
+	return []block{{Title: title, Detail: true, Folded: title != "", Children: blocks}}
+}
+
+// ownName matches the part of a refusal that only says which object was refused.
+var ownName = regexp.MustCompile(`^\S+ "[^"]*" is |resource \S+ was blocked`)
+
+// once reports each cause once: the first block that has it counts the others, and holds them as a detail.
+func once(blocks []block) []block {
+	alone := 0
+	groups := groupBy(blocks, func(b block) string {
+		if b.cause != "" {
+			return b.cause
+		}
+		alone++
+		return strconv.Itoa(alone)
+	})
+	return each(groups, func(g group[string, block]) block {
+		b, rest := g.items[0], g.items[1:]
+		if len(rest) > 0 {
+			names := each(rest, func(other block) string { return other.subject + wrapped(" (", other.Source.String(), ")") })
+			b.fact("same cause", fmt.Sprintf("%d more: %s", len(rest), some(distinct(names), brief.names)), plain)
+			b.Children = append(b.Children, detail(fmt.Sprintf("The other %d", len(rest)), rest...)...)
+		}
+		return b
+	})
 }

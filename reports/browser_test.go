@@ -55,7 +55,8 @@ func findChromium(t *testing.T) string {
 }
 
 func newBrowser(t *testing.T) *browser {
-	cmd := exec.Command(findChromium(t), "--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
+	cmd := exec.Command(findChromium(t), "--headless", "--remote-debugging-pipe", "--disable-gpu", "--hide-scrollbars",
+		"--disable-quic", "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")

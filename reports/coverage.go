@@ -44,35 +44,39 @@ func mutantTable(mutants []result.Mutant, head string, detail func(result.Mutant
 	for _, m := range slices.SortedStableFunc(slices.Values(mutants), func(a, b result.Mutant) int {
 		return cmp.Or(cmp.Compare(a.Source.File, b.Source.File), cmp.Compare(a.Source.Line, b.Source.Line))
 	}) {
-		t.add(cell{Text: m.Source.String()}, cell{Text: mutantName(m)}, cell{Text: detail(m)})
+		t.add(texts(m.Source.String(), mutantName(m), detail(m))...)
 	}
 	return t
 }
 
-// coverageGaps is what the scenarios miss.
-func coverageGaps(c *result.Coverage) []block {
-	if c == nil {
-		return nil
+// coverageSection is one case, as it is the threshold and not a surviving mutant that fails a run.
+func coverageSection(c *result.Coverage) section {
+	survived, undecided := mutantsWith(c, result.MutantSurvived), only(c.Mutants, result.Mutant.Undecided)
+	marks := func(level, title string, mutants []result.Mutant) []mark {
+		return each(mutants, func(m result.Mutant) mark { return mark{level, m.Source, title, join(": ", mutantName(m), m.Reason)} })
 	}
-	unused := &table{Head: []string{"File"}}
-	for _, file := range c.UnusedFixtures {
-		unused.add(cell{Text: file})
-	}
-	return slices.Concat(
-		mutantTable(mutantsWith(c, result.MutantSurvived), "Still passed", func(m result.Mutant) string { return some(m.Scenarios, 3) }).
-			titled("Changes that no scenario noticed", bad),
-		mutantTable(only(c.Mutants, result.Mutant.Undecided), "Why", mutantReason).titled("Changes with no verdict", bad),
-		unused.titled("Fixtures that no scenario uses", warn),
+	unused := &table{Head: []string{"File"}, Rows: each(c.UnusedFixtures, func(file string) []cell { return texts(file) })}
+	gaps := slices.Concat(
+		mutantTable(survived, "Still passed", func(m result.Mutant) string { return some(m.Scenarios, 3) }).
+			titled("Changes that no scenario noticed", bad, marks("warning", "No scenario noticed this change", survived)...),
+		mutantTable(undecided, "Why", mutantReason).titled("Changes with no verdict", bad, marks("error", "No verdict on this change", undecided)...),
+		unused.titled("Fixtures that no scenario uses", warn, each(c.UnusedFixtures, func(file string) mark {
+			return mark{"warning", result.Position{File: file}, "Unused fixture", "no scenario uses this file"}
+		})...),
 	)
+	verdict := testCase{name: "coverage", status: result.Passed, message: coverageSummary(c), blocks: gaps}
+	if c.BelowThreshold() {
+		verdict.status = result.Failed
+	} else if len(undecided) > 0 {
+		verdict.status = result.Errored
+	}
+	return section{Title: "Coverage", suite: "coverage", Meter: c, Blocks: slices.Concat(gaps, detail("In full", coverageDetail(c)...)), cases: []testCase{verdict}}
 }
 
 func mutantReason(m result.Mutant) string { return m.Reason }
 
 // coverageDetail is the rest of the account.
 func coverageDetail(c *result.Coverage) []block {
-	if c == nil {
-		return nil
-	}
 	files := &table{Head: []string{"File", "Caught", "Survived", "Coverage"}}
 	for _, g := range groupBy(c.Mutants, func(m result.Mutant) string { return m.Source.File }) {
 		file := &result.Coverage{Mutants: g.items}

@@ -99,35 +99,53 @@ func change(c result.Change) block {
 	return b
 }
 
-// stacked suits a narrow page, and sideBySide a wide one.
-func (w changedWorkload) stacked() block {
-	return block{Title: w.title(), Children: each(w.changes, change)}
-}
-
-func (w changedWorkload) sideBySide() block {
-	t := &table{Head: []string{"Severity", "What", "From", "To", "Why", "Key"}}
-	for _, c := range w.changes {
-		t.add(severity(c), cell{Text: join("\n", changeSubject(c), c.Source.String())}, cell{Text: cmp.Or(c.From, "(nothing)")},
-			cell{cmp.Or(c.To, "(nothing)"), severity(c).Tone}, cell{Text: c.Why}, cell{c.Key, faint})
-	}
-	return block{Title: w.title(), Table: t.compact()}
-}
-
-func diffBlocks(d *result.Diff, layout func(changedWorkload) block) []block {
-	if d == nil {
-		return nil
-	}
-	setAside := func(scenarios []result.SetAside) *table {
-		t := &table{Head: []string{"Scenario", "Where", "Why"}}
-		for _, s := range scenarios {
-			t.add(cell{Text: s.Scenario}, cell{Text: s.Source.String()}, cell{Text: s.Reason})
+func (w changedWorkload) block() block {
+	b := block{Title: w.title(), Children: each(w.changes, change)}
+	for i, c := range w.changes {
+		if !c.Accepted {
+			b.Children[i] = b.Children[i].marked("error", c.Source, w.title()+" changed")
 		}
-		return t
 	}
-	return slices.Concat(
-		[]block{sides(d)},
-		each(changedWorkloads(d), layout),
-		setAside(d.NotCompared).titled("Not compared", bad),
-		setAside(d.AlreadyFailing).titled("Already failing on both sides", warn),
-	)
+	return b
+}
+
+// diffSection has a case for each scenario that changed or was set aside, and one for all the rest.
+func diffSection(d *result.Diff) section {
+	s := section{Title: "Changes", suite: "diff", Blocks: []block{sides(d)}}
+	all := changedWorkloads(d)
+	s.Blocks = append(s.Blocks, each(all, changedWorkload.block)...)
+	changed := map[string]bool{}
+	for _, g := range groupBy(all, func(w changedWorkload) string { return w.scenario }) {
+		changed[g.key] = true
+		first, status := g.items[0].changes[0], result.Failed
+		if first.Accepted {
+			status = result.Passed
+		}
+		message := fmt.Sprintf("%s: %s: from %s to %s", g.items[0].title(), changeSubject(first), first.From, first.To)
+		s.cases = append(s.cases, testCase{g.key, first.Source, status, message, each(g.items, changedWorkload.block)})
+	}
+	unchanged := d.Compared - len(changed)
+	notCompared, failing := &table{Head: []string{"Scenario", "Where", "Why"}}, &table{Head: []string{"Scenario", "Where", "Why"}}
+	var errors, warnings []mark
+	for _, aside := range d.NotCompared {
+		why := join(": ", "not compared", aside.Reason)
+		notCompared.add(texts(aside.Scenario, aside.Source.String(), aside.Reason)...)
+		errors = append(errors, mark{levelOf(aside.Status), aside.Source, aside.Scenario, why})
+		s.cases = append(s.cases, testCase{aside.Scenario, aside.Source, aside.Status, why, nil})
+	}
+	for _, aside := range d.AlreadyFailing {
+		why := join(": ", "already failing on both sides", aside.Reason)
+		failing.add(texts(aside.Scenario, aside.Source.String(), aside.Reason)...)
+		warnings = append(warnings, mark{"warning", aside.Source, aside.Scenario, why})
+		if !changed[aside.Scenario] {
+			unchanged--
+			s.cases = append(s.cases, testCase{aside.Scenario, aside.Source, result.Skipped, why, nil})
+		}
+	}
+	if unchanged > 0 {
+		alike := []block{{Title: count(unchanged, "scenario") + " behaved alike on both sides"}}
+		s.cases = append(s.cases, testCase{name: "unchanged scenarios", status: result.Passed, blocks: alike})
+	}
+	s.Blocks = slices.Concat(s.Blocks, notCompared.titled("Not compared", bad, errors...), failing.titled("Already failing on both sides", warn, warnings...))
+	return s
 }

@@ -27,6 +27,7 @@ const awkward = "<img src=x> </details></b> ]]> \"'&amp; [a](http://example.com)
 func everywhere(text string) *result.Run {
 	run := mixedRun()
 	run.Scenarios = append(run.Scenarios, matrixRun().Scenarios...)
+	run.Scenarios = slices.Concat(run.Scenarios, warningRun().Scenarios, explainedRun().Scenarios)
 	run.Diff, run.Coverage = diffRun().Diff, coverageRun().Coverage
 	var copied result.Run
 	data, _ := json.Marshal(run)
@@ -143,10 +144,10 @@ func TestUsersTextAddsNoMarkup(t *testing.T) {
 	// Markdown goes in parts, so that nothing is cut for length.
 	fromMarkdown := func(run *result.Run) string {
 		parts := []*result.Run{{Diff: run.Diff}, {Coverage: run.Coverage}}
-		for scenarios := range slices.Chunk(run.Scenarios, 2) {
+		for scenarios := range slices.Chunk(run.Scenarios, 1) {
 			parts = append(parts, runOf(scenarios...))
 		}
-		parts = append(parts, runOf(run.Scenarios[len(mixedRun().Scenarios):]...))
+		parts = append(parts, runOf(run.Scenarios[len(mixedRun().Scenarios):][:len(matrixRun().Scenarios)]...))
 		return strings.Join(each(parts, func(part *result.Run) string { return asGitHubWould(t, render(t, writeMarkdown, part)) }), "")
 	}
 	fromHTML := func(run *result.Run) string { return render(t, writeHTML, run) }
@@ -180,7 +181,6 @@ func FuzzMarkdownCell(f *testing.F) {
 				got.WriteString(n.Data)
 			}
 		}
-		squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 		if want := squeeze("ab" + visibleText(text) + "end"); squeeze(got.String()) != want {
 			t.Errorf("%q reads as %q", m.String(), got.String())
 		}

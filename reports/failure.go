@@ -14,34 +14,20 @@ func Failure(step result.Step, check result.Check) string {
 	if !check.Failed() {
 		return ""
 	}
-	return plainText(failedCheck(step, check))
+	return plainText(mainOf([]block{failedCheck(step, check)})...)
 }
 
 // Failures explains as plain text why a scenario did not pass: each failed check, and the problem
 // that left it without a verdict. It is empty if the scenario passed.
-func Failures(scenario result.Scenario) string { return plainText(trouble(&scenario)...) }
-
-func trouble(s *result.Scenario) []block {
-	var blocks []block
-	for i, step := range s.Steps {
-		if step.Failed() {
-			blocks = append(blocks, block{Title: stepTitle(i, step), Children: failedChecks(step)})
-		}
+func Failures(scenario result.Scenario) string {
+	if scenario.Status == result.Passed {
+		return ""
 	}
-	return append(blocks, problem(s)...)
+	return plainText(mainOf(scenarioBlocks(&scenario))...)
 }
 
-func stepTitle(index int, step result.Step) string {
-	what := cmp.Or(step.Name, step.Action)
-	if step.Name != "" {
-		what += wrapped(" (", step.Action, ")")
-	}
-	return join(": ", fmt.Sprintf("Step %d", index+1), what)
-}
-
-func failedChecks(step result.Step) []block {
-	return each(only(step.Checks, result.Check.Failed), func(check result.Check) block { return failedCheck(step, check) })
-}
+// Warnings says as plain text what is wrong in a scenario's clusters that no expectation names.
+func Warnings(scenario result.Scenario) string { return plainText(mainOf(unchecked(&scenario))...) }
 
 func problem(s *result.Scenario) []block {
 	if s.Problem == nil {
@@ -52,19 +38,16 @@ func problem(s *result.Scenario) []block {
 	if len(s.Problem.Log) > 0 {
 		b.Children = []block{{Title: "Its last log lines", Log: s.Problem.Log}}
 	}
-	return []block{b}
+	return []block{b.marked(levelOf(s.Status), cmp.Or(b.Source, s.Source), styleOf(s.Status).Word)}
 }
 
 func failedCheck(step result.Step, check result.Check) block {
-	b := mismatches(step, check)
-	b.Children = append(b.Children, evidence(step.Observation, check)...)
-	return b
-}
-
-func mismatches(step result.Step, check result.Check) block {
-	b := block{Source: cmp.Or(check.Source, step.Source), Title: check.Subject, Tone: bad}
+	b := block{Source: cmp.Or(check.Source, step.Source), Title: check.Subject, Tone: bad, subject: check.Subject}
 	said := map[string]bool{}
 	for _, m := range check.Mismatches {
+		if m.Why != "" {
+			b.cause += fmt.Sprintf("%q", []string{m.Field, m.Expected, m.Actual, ownName.ReplaceAllString(m.Why, "")})
+		}
 		// One cause often breaks several fields.
 		if said[m.Why] {
 			m.Why = ""
@@ -76,13 +59,14 @@ func mismatches(step result.Step, check result.Check) block {
 		}
 		b.Children = append(b.Children, field)
 	}
-	return b
+	b.Children = append(b.Children, evidence(step.Observation, check)...)
+	return b.marked("error", cmp.Or(check.Mismatches[0].Source, b.Source), "failed")
 }
 
 func mismatch(m result.Mismatch) block {
 	b := block{Title: m.Field}
 	if m.Tie {
-		b.Title += " held only through a tie-break"
+		b.Title += " depends on chance"
 	}
 	b.fact("expected", cmp.Or(m.Expected, "(nothing)"), good)
 	b.fact("actual", cmp.Or(m.Actual, "(nothing)"), bad)
@@ -111,6 +95,7 @@ func evidence(o *result.Observation, check result.Check) []block {
 			blocks = append(blocks, propagation(o, p))
 		}
 	}
+	blocks = append(blocks, mutated(o, func(id result.ObjectID) bool { return id == focus.Object })...)
 	if strings.HasPrefix(kind, "drain") {
 		blocks = append(blocks, blockedDrain(o.Drain)...)
 	}
@@ -144,49 +129,11 @@ func headline(s *result.Scenario) (result.Position, string) {
 		at = cmp.Or(m.Source, check.Source, s.Steps[i].Source)
 		text = fmt.Sprintf("%s: %s: expected %s, got %s", check.Subject, m.Field, m.Expected, m.Actual)
 		if m.Tie {
-			text = check.Subject + ": " + mismatch(m).Title
+			text += " in some outcomes"
 		}
 	}
 	if s.Problem != nil && (text == "" || s.Status != result.Failed) {
 		at, text = s.Problem.Source, s.Problem.Message
 	}
 	return cmp.Or(at, s.Source), clip(visible(strings.Join(strings.Fields(text), " ")), 200)
-}
-
-// note is something that changes no verdict, but that every report shows.
-type note struct {
-	kind    string
-	source  result.Position
-	message string
-}
-
-func notesOf(s *result.Scenario) []note {
-	all := each(s.Notes, plainNote)
-	for _, step := range s.Steps {
-		for _, check := range step.Checks {
-			if check.Skipped != "" {
-				all = append(all, note{"skipped", check.Source, check.Subject + ": " + check.Skipped})
-			}
-		}
-		if step.Observation == nil {
-			continue
-		}
-		for _, request := range step.Observation.Requests {
-			for _, warning := range request.Warnings {
-				// The harness may have made a note of the same warning.
-				if !slices.ContainsFunc(s.Notes, func(n result.Note) bool {
-					return n.Source == request.Source && strings.Contains(n.Message, warning)
-				}) {
-					all = append(all, note{"warning", request.Source, request.Object.String() + ": " + warning})
-				}
-			}
-		}
-	}
-	return distinct(all)
-}
-
-func plainNote(n result.Note) note { return note{"note", n.Source, n.Message} }
-
-func (r note) block() block {
-	return block{Source: r.source, Title: r.kind + ": " + r.message, Tone: warnIf(r.kind != "note")}
 }

@@ -78,7 +78,7 @@ func TestNodeNames(t *testing.T) {
 		"w-10 w-2":                "w-2, w-10",
 		"w-3 w-1 w-2 w-5":         "w-1..3, w-5 (4 nodes)",
 		"w-007 w-008 w-009 w-010": "w-007..010 (4 nodes)",
-		"a b c d":                 "a, b, c, ... (4 nodes)",
+		"a b c d":                 "a, b, c and 1 more",
 		"n99999999999999999999 n": "n, n99999999999999999999",
 	} {
 		if got := nodeNames(strings.Fields(names), 3); got != want {

@@ -126,7 +126,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	}
 	contains(t, got, "#### third-replica-runs: failed", "#### failure-0: failed", "skipped the Helm test hook", "rows left out")
 	shown := strings.Count(got, ": failed\n")
-	contains(t, got, fmt.Sprintf("Left out to fit a comment: %d failures.", 1506-shown))
+	contains(t, got, fmt.Sprintf("Left out to fit a comment: %d under Failures", 1506-shown))
 }
 
 func TestAnnotationsNameFilesFromTheCheckoutsRoot(t *testing.T) {

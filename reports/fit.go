@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // rank says how near a node came to getting a Pod: the lower, the nearer.
@@ -28,15 +29,10 @@ type nodeFit struct {
 	// gap orders fits of one rank.
 	gap  int64
 	text string
-	// lucky marks a node that was chosen in a tie.
-	lucky bool
 }
 
 func (s nodeFit) cell() cell {
-	if s.lucky {
-		return cell{s.text, warn}
-	}
-	return cell{s.text, map[rank]tone{chosen: good, tied: warn, ruledOut: bad}[s.rank]}
+	return cell{s.text, map[rank]tone{chosen: good, ruledOut: bad}[s.rank]}
 }
 
 // nodeFits is how each node fared for some Pods of one cluster.
@@ -73,6 +69,12 @@ func fitsOf(nodes []result.Node, pods []*result.Pod) nodeFits {
 					continue
 				}
 				now = excluded(causes[name])
+				if len(causes[name]) == 0 {
+					now = nodeFit{rank: unknown, text: "not eligible, for a cause that was not gathered"}
+					if pod.RuledOut != nil {
+						now.text = "absent or ruled out then, and open now"
+					}
+				}
 			}
 			if !seen || cmp.Or(cmp.Compare(now.rank, best.rank), cmp.Compare(now.gap, best.gap)) < 0 {
 				s.placed[name] = now
@@ -103,6 +105,10 @@ func causesByNode(pod *result.Pod) map[string][]result.Cause {
 			causes[node] = append(causes[node], exclusion.Cause)
 		}
 	}
+	if pod.Node == "" && workload.OfDaemonSet(pod) {
+		// Its controller ties it to one node, so the others have no bearing on it.
+		maps.DeleteFunc(causes, func(_ string, list []result.Cause) bool { return slices.Contains(list, result.CauseNodeAffinity) })
+	}
 	return causes
 }
 
@@ -111,9 +117,6 @@ func causeNames(causes []result.Cause) string {
 }
 
 func excluded(causes []result.Cause) nodeFit {
-	if len(causes) == 0 {
-		return nodeFit{rank: unknown, text: "not eligible at the time"}
-	}
 	return nodeFit{rank: ruledOut, gap: int64(len(causes)), text: "ruled out: " + causeNames(causes)}
 }
 
@@ -134,7 +137,7 @@ func feasibleNodes(pod *result.Pod) map[string]nodeFit {
 		rest = nodeFit{rank: outscored, gap: unscored, text: "outscored"}
 	}
 	if len(p.Tied) > 0 {
-		winner = nodeFit{rank: chosen, text: winner.text + " in a tie", lucky: true}
+		winner = nodeFit{rank: chosen, text: winner.text + " in a tie"}
 	}
 	all := make(map[string]nodeFit, len(p.Eligible))
 	for _, node := range p.Eligible {

@@ -66,7 +66,10 @@ func contains(t *testing.T, got string, wants ...string) {
 
 func TestGoldenReports(t *testing.T) {
 	t.Setenv("GITHUB_WORKSPACE", "")
-	runs := map[string]*result.Run{"mixed": mixedRun(), "matrix": matrixRun(), "diff": diffRun(), "coverage": coverageRun()}
+	runs := map[string]*result.Run{
+		"mixed": mixedRun(), "matrix": matrixRun(), "diff": diffRun(), "coverage": coverageRun(),
+		"warnings": warningRun(), "explained": explainedRun(),
+	}
 	formats := map[string]format{".txt": live(TerminalOptions{}), ".xml": writeJUnit, ".md": writeMarkdown, ".annotations": Annotations}
 	for name, run := range runs {
 		for extension, write := range formats {

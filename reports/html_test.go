@@ -1,13 +1,16 @@
 package reports
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/landfall/landfall/harness/result"
 )
 
 func TestHTMLInABrowser(t *testing.T) {
 	b := newBrowser(t)
-	for _, part := range []func(*browser){failuresComeFirst, searchAndKeys, lenses, darkMode, narrowScreen, aThousandNodes, panels, awkwardText} {
+	for _, part := range []func(*browser){failuresComeFirst, searchAndKeys, searchForNames, lenses, manyWorkloads, repeatedWarning, darkMode, narrowScreen, aThousandNodes, panels, awkwardText} {
 		part(b)
 		b.expect(`performance.getEntriesByType("resource").length`, "0")
 	}
@@ -26,7 +29,7 @@ func failuresComeFirst(b *browser) {
 	b.open(mixedRun())
 	b.expect(scenarioNames, everyScenario)
 	b.expect(`seen("#scenario-1 .zone > p")`, "zone-a · 2 nodes,zone-b · 2 nodes,zone-c · 2 nodes")
-	b.expect(`seen("#scenario-1 .not-running .title")`, "1 Pod Pending (deployment/web)")
+	b.expect(`seen("#scenario-1 .missing li")`, "1 Pod Pending (deployment/web)")
 	b.expect(`seen("#scenario-3 .routes li:first-child .ends .stop")`, "east: 2 running,west: 1 Pending")
 	b.screenshot("failures")
 }
@@ -67,11 +70,62 @@ func darkMode(b *browser) {
 }
 
 func narrowScreen(b *browser) {
-	b.resize(400, 800)
-	b.open(runOf(pendingScenario(), fleetScenario()))
-	b.expect(fitsTheWindow, "true")
-	b.screenshot("narrow")
+	const offScreen = `[...document.querySelectorAll("dd, td, .stop, .tile")].filter((e) => e.getBoundingClientRect().right > innerWidth).length`
+	b.resize(390, 800)
+	for name, run := range map[string]*result.Run{"narrow": runOf(pendingScenario(), fleetScenario()), "diff": diffRun(), "totals": explainedRun()} {
+		b.open(run)
+		b.expect(fitsTheWindow, "true")
+		b.expect(offScreen, "0")
+		b.screenshot(name + "-390")
+	}
 	b.resize(1280, 900)
+}
+
+func searchForNames(b *browser) {
+	on := func(name, nodeName, message string) result.Scenario {
+		cluster := result.Cluster{Nodes: []result.Node{node(nodeName, "a", "ssd")}, Pods: []result.Pod{pendingPod("web-a", message)}}
+		return scenarioOf(name, result.Passed, result.Step{Observation: &result.Observation{Clusters: []result.Cluster{cluster}}})
+	}
+	b.open(runOf(on("one", "worker-1", "Insufficient cpu"), on("two", "worker-10", "city lights"), on("three", "ci", "no room")))
+	for query, want := range map[string]string{"ci": "three", "worker-1": "one", "worker": "one,two", "insuff": "one", "zebra": ""} {
+		b.press(strings.Split("/"+query, "")...)
+		b.expect(scenarioNames, want)
+		b.expect(`seen("#shown") == "Nothing matches"`, fmt.Sprint(want == ""))
+		b.press("Escape")
+	}
+	b.press(strings.Split("/cpu", "")...)
+	b.expect(`seen(".match") + seen(".match mark")`, "Insufficient cpu\ncpu")
+	b.screenshot("search")
+}
+
+// manyWorkloads has more workloads than there are hues, each on every other node.
+func manyWorkloads(b *browser) {
+	s := largeScenario(200)
+	cluster := &s.Steps[0].Observation.Clusters[0]
+	for i := range 12 {
+		for n := 1; n < 40; n += 2 {
+			pod := cluster.Pods[0]
+			pod.Node, pod.Owners = fmt.Sprint("worker-", n), []result.ObjectID{{Kind: "Deployment", Name: fmt.Sprint("app", i)}}
+			cluster.Pods = append(cluster.Pods, pod)
+		}
+	}
+	run := explainedRun()
+	run.Scenarios[0].Steps[0].Observation = s.Steps[0].Observation
+	b.open(run)
+	b.expect(`seen(".lenses button").length`, "13")
+	b.expect(`document.querySelector(".lenses button:last-child").click() ?? seen('[data-nodes~="worker-200"] .verdict')`, "ruled out: taint")
+	b.expect(`seen(".tile b").some((names) => names.includes("worker-37, worker-39"))`, "true")
+	b.expect(`document.querySelector("main").textContent.split("Scores when").length - 1`, "13")
+	b.screenshot("explained")
+}
+
+func repeatedWarning(b *browser) {
+	b.open(floodRun())
+	b.expect(`seen("p").filter((text) => text.includes("is deprecated")).length`, "1")
+	b.screenshot("flood")
+	b.open(warningRun())
+	b.expect(`seen(".tag.warn, .tag.good")`, "PASS,PASS")
+	b.expect(`seen(".headline.warn").length`, "1")
 }
 
 func aThousandNodes(b *browser) {
@@ -89,10 +143,10 @@ func panels(b *browser) {
 	run.Scenarios = run.Scenarios[:5]
 	run.Diff, run.Coverage = diffRun().Diff, coverageRun().Coverage
 	b.open(run)
-	b.expect(`seen("h2")`, "Changes,Coverage,Versions,Notes,Scenarios")
+	b.expect(`seen("h2")`, "Changes,Coverage,Versions,Scenarios,Notes")
 	b.screenshot("panels")
 	b.press(strings.Split("/v1beta1", "")...)
-	b.expect(`seen("h2, .panel td:first-child")`, "Changes,notice")
+	b.expect(`seen("h2, .panel > .block > .title")`, "Changes,deployment/web in scenario shop")
 }
 
 func awkwardText(b *browser) {

@@ -1,11 +1,9 @@
 package reports
 
 import (
-	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -57,8 +55,15 @@ type junitVerdict struct {
 
 func writeJUnit(w io.Writer, run *result.Run) error {
 	report := junitReport{Name: "landfall", Time: seconds(run.Duration)}
+	v := runView(run)
+	// What belongs to no suite goes with the first.
+	general := []block{{Title: v.Summary}}
+	for _, s := range only(v.Sections, func(s section) bool { return s.suite == "" }) {
+		general = append(general, s.Blocks...)
+	}
 	add := func(name string, cases []junitCase, output ...block) {
-		suite := junitSuite{Name: visible(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: cases, Output: plainText(output...)}
+		suite := junitSuite{Name: visible(name), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"), Cases: cases}
+		suite.Output, general = plainText(append(general, output...)...), nil
 		var total time.Duration
 		for i := range cases {
 			cases[i].Classname = join(" ", suite.Name, cases[i].Classname)
@@ -72,15 +77,13 @@ func writeJUnit(w io.Writer, run *result.Run) error {
 	for _, g := range groupBy(pointers(run.Scenarios), func(s *result.Scenario) string { return platformName(s.Platform) }) {
 		add("landfall"+wrapped(" (", g.key, ")"), each(g.items, scenarioCase))
 	}
-	if d := run.Diff; d != nil {
-		add("landfall diff", diffCases(d), append([]block{sides(d)}, each(each(d.Notes, plainNote), note.block)...)...)
-	}
-	if run.Coverage != nil {
-		add("landfall coverage", []junitCase{coverageCase(run.Coverage)})
+	for _, s := range only(v.Sections, func(s section) bool { return s.suite != "" }) {
+		add("landfall "+s.suite, each(s.cases, newCase), s.Blocks...)
 	}
 	if run.Interrupted {
 		// Without this, the scenarios that did finish would read as a green run.
-		add("landfall run", []junitCase{newCase("interrupted", result.Position{}, result.Errored, "the run was stopped before every scenario had a verdict", "")})
+		stopped := testCase{name: "interrupted", status: result.Errored, message: "the run was stopped before every scenario had a verdict"}
+		add("landfall run", []junitCase{newCase(stopped)})
 	}
 	if len(report.Suites) == 0 {
 		add("landfall", nil)
@@ -107,12 +110,13 @@ func (t *junitTotals) count(c *junitCase) {
 
 func seconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', 3, 64) }
 
-func newCase(name string, at result.Position, status result.Status, message, text string) junitCase {
-	c := junitCase{Name: visible(name), File: visible(at.File), Line: at.Line, Time: seconds(0)}
-	verdict := &junitVerdict{Message: visible(message), Text: text}
-	switch status {
+func newCase(t testCase) junitCase {
+	main, details := outline(t.blocks)
+	c := junitCase{Name: visible(t.name), File: visible(t.at.File), Line: t.at.Line, Time: seconds(0), Output: plainText(details...)}
+	verdict := &junitVerdict{Message: visible(t.message), Text: plainText(main...)}
+	switch t.status {
 	case result.Passed:
-		c.Output = text
+		c.Output = plainText(t.blocks...)
 	case result.Failed:
 		c.Failure = verdict
 	case result.Skipped:
@@ -124,54 +128,12 @@ func newCase(name string, at result.Position, status result.Status, message, tex
 }
 
 func scenarioCase(s *result.Scenario) junitCase {
-	_, message := headline(s)
-	c := newCase(s.Name, s.Source, s.Status, message, Failures(*s))
+	v := scenarioViewOf(s)
+	c := newCase(testCase{s.Name, s.Source, s.Status, v.Headline, v.Blocks})
 	c.duration, c.Time = s.Duration, seconds(s.Duration)
+	c.Output = wrapped("", v.Outcomes, "\n") + c.Output + plainText(mainOf(noteBlocks(notesOf(s)))...)
 	if s.Repeat > 0 {
 		c.Classname = fmt.Sprintf("run %d", s.Repeat)
 	}
-	c.Output += plainText(each(notesOf(s), note.block)...)
 	return c
-}
-
-// diffCases has a case for each scenario that changed or was set aside, and one for all the rest.
-func diffCases(d *result.Diff) []junitCase {
-	var cases []junitCase
-	changed := map[string]bool{}
-	for _, g := range groupBy(changedWorkloads(d), func(w changedWorkload) string { return w.scenario }) {
-		changed[g.key] = true
-		first, status := g.items[0].changes[0], result.Failed
-		if first.Accepted {
-			status = result.Passed
-		}
-		message := fmt.Sprintf("%s: %s: from %s to %s", g.items[0].title(), changeSubject(first), first.From, first.To)
-		cases = append(cases, newCase(g.key, first.Source, status, message, plainText(each(g.items, changedWorkload.stacked)...)))
-	}
-	for _, s := range d.NotCompared {
-		cases = append(cases, newCase(s.Scenario, s.Source, s.Status, join(": ", "not compared", s.Reason), ""))
-	}
-	unchanged := d.Compared - len(changed)
-	for _, s := range d.AlreadyFailing {
-		if !changed[s.Scenario] {
-			unchanged--
-			cases = append(cases, newCase(s.Scenario, s.Source, result.Skipped, join(": ", "already failing on both sides", s.Reason), ""))
-		}
-	}
-	if unchanged > 0 {
-		cases = append(cases, newCase("unchanged scenarios", result.Position{}, result.Passed, "", count(unchanged, "scenario")+" behaved alike on both sides\n"))
-	}
-	return cases
-}
-
-// coverageCase is one case, as it is the threshold and not a surviving mutant that fails a run.
-func coverageCase(c *result.Coverage) junitCase {
-	var status result.Status
-	switch {
-	case c.BelowThreshold():
-		status = result.Failed
-	case slices.ContainsFunc(c.Mutants, result.Mutant.Undecided):
-		status = result.Errored
-	}
-	text := plainText(append([]block{{Title: coverageSummary(c)}}, coverageGaps(c)...)...)
-	return newCase("coverage", result.Position{}, cmp.Or(status, result.Passed), coverageSummary(c), text)
 }

@@ -20,75 +20,58 @@ const (
 	valueLimit = 2000
 )
 
-// section is a heading and the parts under it, each of which is shown or left out.
-type section struct {
-	title string
-	// noun names one part, to say what was cut.
-	noun   string
+// part is a heading and the blocks under it, each of which is shown or left out.
+type part struct {
+	title  string
 	folded bool
-	parts  []block
+	blocks []block
 }
 
-func markdownSections(run *result.Run) []section {
-	versions := matrix(run)
-	inMatrix := len(versions) > 0
-	failures := section{title: "Failures", noun: "failure"}
-	radius := section{title: "Blast radius", noun: "blast radius table", folded: true}
-	index := &table{Head: []string{"Outcome", "Scenario", "Where", "What"}}
-	skipped := &table{Head: []string{"Scenario", "Why"}}
-	passed := &table{Head: []string{"Scenario", "Time"}}
-	for _, e := range entries(run) {
-		title, o := e.title(inMatrix), styleOf(e.Status)
-		at, why := headline(e.Scenario)
-		switch e.Status {
-		case result.Passed:
-			passed.add(cell{Text: title}, cell{Text: elapsed(e.Duration)})
-		case result.Skipped:
-			skipped.add(cell{Text: title}, cell{Text: why})
-		default:
-			index.add(cell{o.Word, o.Tone}, cell{Text: title}, cell{Text: at.String()}, cell{Text: why})
-			failures.parts = append(failures.parts, block{Title: title + ": " + o.Word, Children: trouble(e.Scenario)})
+func markdownParts(v view) []part {
+	failures, warnings := part{title: "Failures"}, part{title: "Warnings"}
+	explained, details := part{}, part{title: "Details", folded: true}
+	passed := &table{Head: []string{"Scenario", "Outcomes", "Time"}}
+	for _, s := range v.Scenarios {
+		main, rest := outline(s.Blocks)
+		titled := block{Title: s.Title + ": " + s.Word, Children: main}
+		switch {
+		case s.Explained:
+			explained.blocks, details.blocks = append(explained.blocks, main...), append(details.blocks, rest...)
+			continue
+		case s.Tone == bad:
+			failures.blocks = append(failures.blocks, titled)
+		case len(main) > 0:
+			warnings.blocks = append(warnings.blocks, titled)
 		}
-		for _, b := range blastRadius(e.Scenario) {
-			b.Title = title + ": " + b.Title
-			radius.parts = append(radius.parts, b)
+		if s.Status == result.Passed {
+			passed.add(texts(s.Title, s.Outcomes, s.Time)...)
 		}
+		details.blocks = append(details.blocks, detail(s.Title, rest...)...)
 	}
-	if len(index.Rows) == 1 {
-		index.Rows = nil
+	parts := []part{{blocks: v.Index}, explained, failures, warnings}
+	for _, s := range v.Sections {
+		main, rest := outline(s.Blocks)
+		parts, details.blocks = append(parts, part{title: s.Title, blocks: main}), append(details.blocks, rest...)
 	}
-	notes := &table{Head: []string{"Kind", "Where", "Message"}}
-	for _, r := range runNotes(run) {
-		notes.add(cell{Text: r.kind}, cell{Text: r.source.String()}, cell{Text: r.message})
-	}
-	return only([]section{
-		{noun: "list of failures", parts: index.titled("", plain)},
-		failures,
-		{title: "Changes", noun: "changed workload", parts: diffBlocks(run.Diff, changedWorkload.sideBySide)},
-		{title: "Coverage", noun: "coverage table", parts: coverageGaps(run.Coverage)},
-		{noun: "version matrix", parts: versions},
-		{title: "Skipped", noun: "list of skipped scenarios", parts: skipped.titled("", plain)},
-		{title: "Notes", noun: "list of notes", parts: notes.titled("", plain)},
-		radius,
-		{title: "Coverage in full", noun: "coverage table", folded: true, parts: coverageDetail(run.Coverage)},
-		{title: "Passed", noun: "list of passes", folded: true, parts: passed.titled("", plain)},
-	}, func(s section) bool { return len(s.parts) > 0 })
+	parts = append(parts, part{title: "Passed", folded: true, blocks: passed.titled("", plain)}, details)
+	return only(parts, func(p part) bool { return len(p.blocks) > 0 })
 }
 
 func writeMarkdown(w io.Writer, run *result.Run) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## %s Landfall: %s\n\n", marks[runTone(run)], summary(run))
-	out.WriteString(wrapped("On ", inline(versionsOf(run)), ".\n\n"))
+	v := viewOf(run)
+	fmt.Fprintf(&out, "## %s Landfall: %s\n\n", emoji[v.Tone], v.Summary)
+	out.WriteString(wrapped("On ", inline(v.Versions), ".\n\n"))
 	var cut []string
-	sections := markdownSections(run)
+	sections := markdownParts(v)
 	for i, s := range sections {
 		room := markdownLimit - out.Len() - sectionReserve*(len(sections)-1-i)
-		if s.title == "" {
+		if i == 0 && len(v.Index) > 0 {
 			room = min(room, markdownLimit/4)
 		}
-		body, missing := fit(s.parts, room)
+		body, missing := fit(s.blocks, room)
 		if missing > 0 {
-			cut = append(cut, count(missing, s.noun))
+			cut = append(cut, fmt.Sprintf("%d under %s", missing, cmp.Or(s.title, "the title")))
 		}
 		switch {
 		case body == "":
@@ -127,12 +110,17 @@ type markdown struct {
 	rows int
 }
 
-var marks = map[tone]string{good: "✅", bad: "❌", warn: "⚠️"}
+var emoji = map[tone]string{good: "✅", bad: "❌", warn: "⚠️"}
 
 func (m *markdown) block(b *block, depth int) {
-	if title := inline(join(": ", b.Source.String(), b.Title)); title != "" && depth == 0 {
-		m.WriteString("#### " + title + "\n\n")
-	} else {
+	title := inline(join(": ", b.Source.String(), b.Title))
+	switch {
+	case len(b.Facts)+len(b.Log)+len(b.Children) == 0 && b.Table == nil:
+		// The tag keeps a line of users' text from starting a list or a heading.
+		m.WriteString(wrapped("<span>", title, "</span>\n\n"))
+	case depth == 0:
+		m.WriteString(wrapped("#### ", title, "\n\n"))
+	default:
 		m.WriteString(wrapped("<b>", title, "</b>\n\n"))
 	}
 	for _, f := range b.Facts[:min(m.rows, len(b.Facts))] {
@@ -174,7 +162,7 @@ func (m *markdown) table(t *table) {
 			if c.Text == "" {
 				return ""
 			}
-			return join(" ", marks[c.Tone], inline(c.Text))
+			return join(" ", emoji[c.Tone], inline(c.Text))
 		}))
 	}
 	m.WriteString("\n" + wrapped("_", t.Omitted, "_\n\n"))

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxLenses bounds the workloads whose eligibility a picture holds, as each adds to every node.
-	maxLenses = 8
 	// maxDrawn is the most nodes of a cluster that are drawn one by one; past it, like ones fold.
 	maxDrawn = 24
 	// tilesInView is how many tiles of a zone show before the reader asks for the rest.
@@ -24,7 +22,6 @@ const (
 type picture struct {
 	// Lenses are the workloads through which the nodes can be seen. The first is shown.
 	Lenses   []chip
-	NoLens   int
 	Routes   []route
 	Clusters []clusterPicture
 }
@@ -47,7 +44,8 @@ type clusterPicture struct {
 	Name, About, Taints string
 	Down                bool
 	Zones               []zonePicture
-	NotRunning          []block
+	// Missing are the workloads with Pods that are on no node, or were never made.
+	Missing []string
 }
 
 type zonePicture struct {
@@ -63,34 +61,32 @@ type tile struct {
 	Labels string
 	Taints string
 	Pods   []chip
-	// Verdicts has, for each lens, the node's fit for placed Pods and for Pending ones.
-	Verdicts [][]cell
+	// Verdicts has each thing that is said of the node once, with the lenses that show it.
+	Verdicts []verdict
 
 	rank rank
 }
 
-func pictureOf(step result.Step) *picture {
+type verdict struct {
+	cell
+	Lenses []int
+}
+
+func pictureOf(step *result.Step) *picture {
 	o := step.Observation
-	if o == nil {
-		return nil
-	}
 	workloads, labelKeys := byInterest(step)
 	hue := map[result.ObjectID]int{}
 	for i, id := range workloads {
 		hue[id] = i % hues
 	}
-	lenses := workloads[:min(len(workloads), maxLenses)]
-	p := &picture{
-		Lenses: each(lenses, func(id result.ObjectID) chip { return chip{Name: id.String(), Hue: hue[id]} }),
-		NoLens: len(workloads) - len(lenses),
-		Routes: routes(o),
-	}
+	p := &picture{Lenses: each(workloads, func(id result.ObjectID) chip { return chip{Name: id.String(), Hue: hue[id]} }), Routes: routes(o)}
 	for _, cluster := range pointers(o.Clusters) {
-		c := clusterPicture{Name: cluster.Name, Zones: zones(cluster, lenses, labelKeys, hue), NotRunning: podsNotRunning(podsOf(cluster), brief)}
+		c := clusterPicture{Name: cluster.Name, Zones: zones(cluster, workloads, labelKeys, hue)}
+		c.Missing = each(wrongIn(cluster), func(b block) string { return b.Title })
 		if m := cluster.Member; m != nil {
 			c.About, c.Taints, c.Down = join(" · ", location(m), pairs(m.Labels)), strings.Join(m.Taints, ", "), !m.Ready
 		}
-		if c.Name != "" || len(c.Zones)+len(c.NotRunning) > 0 {
+		if c.Name != "" || len(c.Zones)+len(c.Missing) > 0 {
 			p.Clusters = append(p.Clusters, c)
 		}
 	}
@@ -102,7 +98,7 @@ func pictureOf(step result.Step) *picture {
 
 // byInterest orders the workloads that have Pods: those of failed checks, those that do not run,
 // those of other checks, then the rest. It also gives the node labels that the checks mention.
-func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []string) {
+func byInterest(step *result.Step) (workloads []result.ObjectID, labelKeys []string) {
 	const failing, stuck, checked = 3, 2, 1
 	podInterest, interest := map[result.PodID]int{}, map[result.ObjectID]int{}
 	for _, check := range step.Checks {
@@ -120,7 +116,7 @@ func byInterest(step result.Step) (workloads []result.ObjectID, labelKeys []stri
 			id := workload.Of(pod)
 			workloads = append(workloads, id)
 			interest[id] = max(interest[id], podInterest[result.PodID{Cluster: cluster.Name, Namespace: pod.Namespace, Name: pod.Name}])
-			if notRunning(pod) {
+			if pod.Stuck() {
 				interest[id] = max(interest[id], stuck)
 			}
 		}
@@ -143,7 +139,7 @@ func routes(o *result.Observation) []route {
 			}
 			r.Members = append(r.Members, cell{
 				join(": ", held.Cluster, cmp.Or(podStates(pods), share(c.Copies, held.Cluster))),
-				cmp.Or(warnIf(slices.ContainsFunc(pods, notRunning)), good),
+				cmp.Or(warnIf(slices.ContainsFunc(pods, (*result.Pod).Stuck)), good),
 			})
 		}
 		all = append(all, r)
@@ -157,13 +153,12 @@ func routes(o *result.Observation) []route {
 }
 
 func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string, hue map[result.ObjectID]int) []zonePicture {
-	var seen []*result.Pod
-	fits := each(lenses, func(id result.ObjectID) nodeFits {
-		pods := only(podsOf(cluster), func(pod *result.Pod) bool { return workload.Of(pod) == id })
-		seen = append(seen, pods...)
-		return fitsOf(cluster.Nodes, pods)
-	})
-	keys := only(keysThatMatter(seen, labelKeys), func(key string) bool { return key != zoneLabel })
+	own := map[result.ObjectID][]*result.Pod{}
+	for _, w := range workload.All(cluster) {
+		own[w.ID] = w.Pods
+	}
+	fits := each(lenses, func(id result.ObjectID) nodeFits { return fitsOf(cluster.Nodes, own[id]) })
+	keys := only(keysThatMatter(podsOf(cluster), labelKeys), func(key string) bool { return key != zoneLabel })
 	held := map[string][]*result.Pod{}
 	for _, pod := range podsOf(cluster) {
 		if pod.State != result.Finished {
@@ -191,7 +186,13 @@ func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string
 			if placed.text != "" && placed.text != pending.text {
 				verdicts[1] = cell{wrapped("for the Pending: ", pending.text, ""), bad}
 			}
-			t.Verdicts = append(t.Verdicts, distinct(only(verdicts, func(c cell) bool { return c.Text != "" })))
+			for _, c := range distinct(only(verdicts, func(c cell) bool { return c.Text != "" })) {
+				at := slices.IndexFunc(t.Verdicts, func(v verdict) bool { return v.cell == c })
+				if at < 0 {
+					at, t.Verdicts = len(t.Verdicts), append(t.Verdicts, verdict{cell: c})
+				}
+				t.Verdicts[at].Lenses = append(t.Verdicts[at].Lenses, i)
+			}
 		}
 		return t
 	}
@@ -207,7 +208,7 @@ func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string
 			inView = min(len(tiles), tilesInView)
 		}
 		for i := range tiles {
-			tiles[i].Name = nodeNames(tiles[i].Names, brief.names)
+			tiles[i].Name = nodeNames(tiles[i].Names, whole.names)
 		}
 		all = append(all, zonePicture{zone.key, len(zone.items), tiles[:inView], tiles[inView:]})
 	}
@@ -216,7 +217,7 @@ func zones(cluster *result.Cluster, lenses []result.ObjectID, labelKeys []string
 
 // foldTiles joins like tiles, and puts first those that came nearest to getting a Pod.
 func foldTiles(tiles []tile) []tile {
-	groups := groupBy(tiles, func(t tile) string { return fmt.Sprintf("%q%q%v%q", t.Labels, t.Taints, t.Pods, t.Verdicts) })
+	groups := groupBy(tiles, func(t tile) string { return fmt.Sprintf("%q%q%v%v", t.Labels, t.Taints, t.Pods, t.Verdicts) })
 	folded := each(groups, func(g group[string, tile]) tile {
 		t := g.items[0]
 		t.Names = each(g.items, func(like tile) string { return like.Names[0] })

@@ -14,14 +14,6 @@ import (
 
 func podsOf(cluster *result.Cluster) []*result.Pod { return pointers(cluster.Pods) }
 
-func pointers[T any](items []T) []*T {
-	all := make([]*T, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-	return all
-}
-
 func ownedBy(pods []*result.Pod, id result.ObjectID) []*result.Pod {
 	return only(pods, func(pod *result.Pod) bool { return workload.PodID(pod) == id || slices.Contains(pod.Owners, id) })
 }
@@ -39,7 +31,7 @@ func podsByWorkload(pods []*result.Pod) string {
 	return some(entries, 3)
 }
 
-var stateWords = map[result.PodState]string{result.Pending: "Pending", result.NotStarted: "not started"}
+var stateWords = map[result.PodState]string{result.Pending: "Pending", result.NotStarted: "unable to start"}
 
 func stateWord(state result.PodState) string { return cmp.Or(stateWords[state], string(state)) }
 
@@ -57,34 +49,52 @@ func podStates(pods []*result.Pod) string {
 	return join(", ", parts...)
 }
 
-func notRunning(pod *result.Pod) bool {
-	return pod.State != result.Running && pod.State != result.Finished
+// wrongIn explains the Pods of a cluster that do not run, are refused or were never made.
+func wrongIn(cluster *result.Cluster) []block {
+	return append(podsNotRunning(cluster.Name, podsOf(cluster), brief), neverMade(cluster)...)
 }
 
-// podsNotRunning explains the Pods that do not run, those with one symptom together.
-func podsNotRunning(pods []*result.Pod, limit extent) []block {
+func neverMade(cluster *result.Cluster) []block {
+	var blocks []block
+	add := func(id result.ObjectID, what, label, message string) {
+		b := block{Tone: warn, subject: id.String() + wrapped(" in ", cluster.Name, ""), cause: what + ownName.ReplaceAllString(message, "")}
+		b.Title = b.subject + ": " + what
+		b.fact(label, message, plain)
+		blocks = append(blocks, b)
+	}
+	for _, w := range workload.All(cluster) {
+		if w.Refused != "" {
+			add(w.ID, "its Pods are refused", "refused", w.Refused)
+		}
+	}
+	for _, n := range cluster.NotPlaced {
+		add(n.Object, "not placed", "because", n.Reason)
+	}
+	return blocks
+}
+
+// podsNotRunning explains the Pods that do not run, those of a workload with one symptom together.
+func podsNotRunning(cluster string, pods []*result.Pod, limit extent) []block {
 	type symptom struct {
 		workload result.ObjectID
 		state    result.PodState
 		message  string
 	}
-	groups := groupBy(only(pods, notRunning), func(pod *result.Pod) symptom { return symptom{workload.Of(pod), pod.State, pod.Message} })
-	var blocks []block
-	for i, g := range groups {
-		if i == limit.rows {
-			return append(blocks, block{Title: "and " + count(len(groups)-i, "more group") + " of Pods that do not run", Tone: faint})
-		}
+	groups := groupBy(only(pods, (*result.Pod).Stuck), func(pod *result.Pod) symptom { return symptom{workload.Of(pod), pod.State, pod.Message} })
+	return each(groups, func(g group[symptom, *result.Pod]) block {
 		pod := g.items[0]
-		b := block{Title: fmt.Sprintf("%s %s (%s)", count(len(g.items), "Pod"), stateWord(pod.State), g.key.workload), Tone: warn}
-		b.fact("because", causeNames(pod.Causes), plain)
-		if slices.Contains(pod.Causes, result.CauseNodeAffinity) {
+		b := block{Tone: warn, subject: g.key.workload.String() + wrapped(" in ", cluster, "")}
+		b.Title = fmt.Sprintf("%s %s (%s)", count(len(g.items), "Pod"), stateWord(pod.State), b.subject)
+		causes := workload.Causes(pod)
+		b.fact("because", causeNames(causes), plain)
+		if slices.Contains(causes, result.CauseNodeAffinity) {
 			b.fact("asks for", pod.NodeRules, plain)
 		}
 		b.fact("message", pod.Message, plain)
 		b.fact("one cause away", nearMisses(pod, limit), plain)
-		blocks = append(blocks, b)
-	}
-	return blocks
+		b.cause = fmt.Sprint(pod.State, b.Facts)
+		return b
+	})
 }
 
 // nearMisses names the nodes that a single cause keeps an unplaced Pod from.
@@ -121,7 +131,7 @@ func placement(cluster *result.Cluster, workload result.ObjectID, pods []*result
 	if len(pods) > 0 {
 		b.Table = nodeTable(cluster, pods, labelKeys, limit)
 	}
-	b.Children = podsNotRunning(pods, limit)
+	b.Children = once(podsNotRunning(cluster.Name, pods, limit))
 	return b
 }
 

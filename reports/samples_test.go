@@ -107,9 +107,12 @@ func tieScenario() result.Scenario {
 			Scores: []result.NodeScore{score("ssd-1", 200, 90), score("ssd-2", 200, 90), score("hdd-1", 0, 97), score("hdd-2", 0, 90)},
 		}, out(result.CauseTaint, "db-1", "db-2")),
 	}}}}
-	check := podsCheck("lucky.yaml", o, result.Mismatch{Field: "nodes", Expected: "ssd-1", Actual: "ssd-1", Tie: true, Why: "ssd-2 had the same score"})
+	check := podsCheck("lucky.yaml", o, result.Mismatch{Field: "nodes", Expected: "ssd-2", Actual: "ssd-1", Tie: true})
 	check.Focus.LabelKeys = []string{zoneLabel}
-	return scenarioOf("lucky", result.Failed, result.Step{Name: "prefers SSD", Action: "apply web.yaml", Observation: o, Checks: []result.Check{check}})
+	return scenarioOf("lucky", result.Failed, result.Step{
+		Name: "prefers SSD", Action: "apply web.yaml", Observation: o, Checks: []result.Check{check},
+		Choices: []result.Choice{{Text: "web-a went to ssd-1, which tied with 1 other node", Decisive: true}},
+	})
 }
 
 func fleetScenario() result.Scenario {
@@ -269,4 +272,47 @@ func byRack(s result.Scenario) result.Scenario {
 	s.Name = "by-rack"
 	s.Steps[0].Checks[0].Focus.LabelKeys = []string{"rack"}
 	return s
+}
+
+// warningRun passes, and leaves every kind of thing that does not run.
+func warningRun() *result.Run {
+	step := func(action string, at int) result.Step {
+		o := pendingScenario().Steps[1].Observation
+		cluster := &o.Clusters[0]
+		cluster.Workloads = append(cluster.Workloads, result.Workload{ID: db, Desired: 2, Refused: `pods "db-1" is forbidden: exceeded quota: small`})
+		cluster.Pods = append(cluster.Pods, result.Pod{
+			Namespace: "default", Name: "loner", State: result.NotStarted, Node: "hdd-1", Message: `secret "key" not found`,
+		})
+		cluster.NotPlaced = []result.NotPlaced{{Object: result.ObjectID{Kind: "Database", Name: "big"}, Reason: "no operator runs"}}
+		held := result.Check{Subject: "object: configmap/a", Source: line("leaves-some.yaml", at+1), Held: []string{"absent: true"}}
+		return result.Step{Action: action, Source: line("leaves-some.yaml", at), Observation: o, Checks: []result.Check{held}}
+	}
+	leaves, clean := scenarioOf("leaves-some", result.Passed, step("apply app.yaml", 5), step("cordon hdd-2", 8)), scenarioOf("clean", result.Passed)
+	leaves.Outcomes, clean.Outcomes = result.Outcomes{Count: 7, Complete: true}, result.Outcomes{Count: 64}
+	leaves.Assumed = []result.Assumption{{Name: "namespaces", Objects: []result.ObjectID{{Kind: "Namespace", Name: "shop"}}}}
+	return runOf(leaves, clean)
+}
+
+func explainedRun() *result.Run {
+	step := pendingScenario().Steps[1]
+	step.Checks, step.Choices = nil, []result.Choice{{Text: "db-0 went to db-1, which tied with 1 other node", Decisive: true}}
+	step.Observation.Clusters[0].Reports = []result.PolicyResult{
+		{Object: web, Policy: "needs-owner", Rule: "autogen-owner", Result: "fail", Message: "give an owner"},
+		{Object: result.ObjectID{Kind: "Pod", Namespace: "default", Name: "web-a"}, Policy: "needs-owner", Rule: "owner", Result: "fail"},
+	}
+	s := scenarioOf("explain", result.Passed, step)
+	s.Outcomes = result.Outcomes{Count: 2, Complete: true}
+	s.Explanation = &result.Explanation{
+		Workloads: []result.WorkloadTotal{
+			{
+				WorkloadID: result.WorkloadID{Object: web}, Wanted: &result.Range{Min: 3, Max: 3}, Running: result.Range{Min: 2, Max: 3},
+				Zones: []string{"zone-a", "zone-b", "zone-c"}, ZoneCount: result.Range{Min: 2, Max: 3},
+				Stops: []result.Stop{{Text: "Pending: podAntiAffinity", Sometimes: true}},
+			},
+			{WorkloadID: result.WorkloadID{Object: db}, Wanted: &result.Range{Min: 1, Max: 1}, Running: result.Range{Min: 1, Max: 1}},
+		},
+		Pools:    []result.PoolTotal{{Name: "ssd", Nodes: 2, Resources: []result.ResourceTotal{{Name: "cpu", Requested: "1.5", Free: "6.5"}}}},
+		Policies: []result.PolicyTotal{{Policy: "needs-owner", Violated: []result.ObjectID{web}, Passed: []result.ObjectID{db}}},
+	}
+	return runOf(s)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/landfall/landfall/harness/result"
 )
@@ -26,7 +25,7 @@ func styleOf(status result.Status) statusStyle {
 	case result.Skipped:
 		return statusStyle{"SKIP", "skipped", warn, 3}
 	case result.Passed:
-		return statusStyle{"PASS", "passed", good, 4}
+		return statusStyle{"PASS", "passed", good, 5}
 	}
 	return statusStyle{"ERROR", "errored", bad, 2}
 }
@@ -44,7 +43,10 @@ func summary(run *result.Run) string {
 	if c.Total() == 0 && (run.Diff != nil || run.Coverage != nil) {
 		line = ""
 	}
-	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage)) + " in " + elapsed(run.Duration)
+	if len(run.Scenarios) == 1 && run.Scenarios[0].Explanation != nil {
+		line = explainSummary(&run.Scenarios[0])
+	}
+	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage)) + " in " + elapsed(run.Duration) + wrapped(" (", passes(run), ")")
 	if run.Shard != nil {
 		line += fmt.Sprintf(" (shard %d/%d)", run.Shard.Index, run.Shard.Total)
 	}
@@ -54,134 +56,55 @@ func summary(run *result.Run) string {
 	return line
 }
 
-func runTone(run *result.Run) tone {
-	if run.ExitCode() == result.ExitOK {
-		return good
+func outcomesOf(s *result.Scenario) string {
+	if s.Status != result.Passed || s.Outcomes.Count == 0 {
+		return ""
 	}
-	return bad
+	return proof(s.Outcomes) + " in " + count(s.Outcomes.Count, "outcome")
 }
 
-// versionsOf names each version of each component that a run used, once.
-func versionsOf(run *result.Run) string {
-	used := func(field func(result.Platform) string) string {
-		values := distinct(each(pointers(run.Scenarios), func(s *result.Scenario) string { return field(s.Platform) }))
-		slices.SortFunc(values, compareVersions)
-		return join(" and ", values...)
+func proof(o result.Outcomes) string {
+	if o.Complete {
+		return "proved"
 	}
-	return platformName(result.Platform{
-		Provider:   used(func(p result.Platform) string { return p.Provider }),
-		Kubernetes: used(func(p result.Platform) string { return p.Kubernetes }),
-		Kyverno:    used(func(p result.Platform) string { return p.Kyverno }),
-		Karmada:    used(func(p result.Platform) string { return p.Karmada }),
-	})
+	return "sampled"
 }
 
-// entry is the executions of one scenario on one platform that ended alike.
-type entry struct {
-	*result.Scenario
-	// times counts them, out of all the executions of the scenario on that platform.
-	times, of int
-}
-
-// likeness is the same for executions that need explaining only once.
-type likeness struct {
-	name     string
-	platform result.Platform
-	status   result.Status
-	at       result.Position
-}
-
-func likenessOf(s *result.Scenario) likeness {
-	at, _ := headline(s)
-	return likeness{s.Name, s.Platform, s.Status, at}
-}
-
-// entries folds repeats, and puts failures first.
-func entries(run *result.Run) []entry {
-	executions := map[likeness]int{}
+// passes says how the run's passes were reached, and how many of them leave something wrong.
+func passes(run *result.Run) string {
+	proofs, warned := map[string]int{}, 0
 	for _, s := range pointers(run.Scenarios) {
-		executions[likeness{name: s.Name, platform: s.Platform}]++
-	}
-	var all []entry
-	for _, g := range groupBy(pointers(run.Scenarios), likenessOf) {
-		all = append(all, entry{g.items[0], len(g.items), executions[likeness{name: g.key.name, platform: g.key.platform}]})
-	}
-	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(styleOf(a.Status).order, styleOf(b.Status).order) })
-	return all
-}
-
-// title names the entry, with its platform if the run is a matrix.
-func (e entry) title(inMatrix bool) string {
-	var details []string
-	if inMatrix {
-		details = append(details, platformName(e.Platform))
-	}
-	if e.of > 1 {
-		details = append(details, fmt.Sprintf("%d of %d runs", e.times, e.of))
-	}
-	return e.Name + wrapped(" [", join("; ", details...), "]")
-}
-
-// matrix shows the scenarios that ran on several platforms, or nothing if none did. Scenarios
-// that use different components have different platforms, so each set of them gets a table.
-func matrix(run *result.Run) []block {
-	type scenario = group[string, *result.Scenario]
-	platforms := func(s scenario) []string {
-		names := each(s.items, func(e *result.Scenario) string { return cmp.Or(platformName(e.Platform), "not started") })
-		return slices.SortedFunc(slices.Values(distinct(names)), compareVersions)
-	}
-	scenarios := only(groupBy(pointers(run.Scenarios), func(s *result.Scenario) string { return s.Name }),
-		func(s scenario) bool { return len(platforms(s)) > 1 })
-	slices.SortStableFunc(scenarios, func(a, b scenario) int { return cmp.Compare(worst(a.items).order, worst(b.items).order) })
-	var blocks []block
-	for _, g := range groupBy(scenarios, func(s scenario) string { return strings.Join(platforms(s), "\n") }) {
-		names := platforms(g.items[0])
-		t := &table{Head: append([]string{"Scenario"}, names...)}
-		for _, s := range g.items {
-			row := []cell{{Text: s.key}}
-			for _, name := range names {
-				row = append(row, matrixCell(only(s.items, func(e *result.Scenario) bool {
-					return cmp.Or(platformName(e.Platform), "not started") == name
-				})))
-			}
-			t.add(row...)
+		if s.Explanation != nil {
+			return outcomesOf(s)
 		}
-		blocks = append(blocks, t.titled("Version matrix", plain)...)
+		if outcomesOf(s) != "" {
+			proofs[proof(s.Outcomes)]++
+		}
+		if passedWithWarning(s) {
+			warned++
+		}
 	}
-	return blocks
+	return join(", ", tally(proofs["proved"], "proved"), tally(proofs["sampled"], "sampled"), tally(warned, "with Pods that do not run"))
 }
 
-// compareVersions puts 1.9 before 1.10.
-func compareVersions(a, b string) int {
-	fields := func(s string) []string {
-		return strings.FieldsFunc(s, func(r rune) bool { return r == '.' || r == ',' })
+// passedWithWarning reports whether green would hide something.
+func passedWithWarning(s *result.Scenario) bool {
+	if s.Explanation != nil {
+		return s.Status == result.Passed && explainTrouble(s) != ""
 	}
-	pad := func(field string) string { return fmt.Sprintf("%8s", field) }
-	return slices.Compare(each(fields(a), pad), each(fields(b), pad))
+	return s.Status == result.Passed && slices.ContainsFunc(s.Steps, func(step result.Step) bool { return len(step.Unchecked()) > 0 })
 }
 
-func worst(executions []*result.Scenario) statusStyle {
-	return slices.MinFunc(each(executions, func(s *result.Scenario) statusStyle { return styleOf(s.Status) }),
-		func(a, b statusStyle) int { return cmp.Compare(a.order, b.order) })
+func runTone(run *result.Run) tone {
+	if run.ExitCode() != result.ExitOK {
+		return bad
+	}
+	return cmp.Or(warnIf(slices.ContainsFunc(pointers(run.Scenarios), passedWithWarning)), good)
 }
 
-func matrixCell(executions []*result.Scenario) cell {
-	w := worst(executions)
-	if len(executions) == 1 {
-		return cell{w.Word, w.Tone}
+func levelOf(status result.Status) string {
+	if status == result.Skipped {
+		return "notice"
 	}
-	alike := only(executions, func(s *result.Scenario) bool { return styleOf(s.Status) == w })
-	return cell{fmt.Sprintf("%s %d/%d", w.Word, len(alike), len(executions)), w.Tone}
-}
-
-// runNotes has each note of a run once, however many scenarios share its fixture.
-func runNotes(run *result.Run) []note {
-	var all []note
-	for _, s := range pointers(run.Scenarios) {
-		all = append(all, notesOf(s)...)
-	}
-	if run.Diff != nil {
-		all = append(all, each(run.Diff.Notes, plainNote)...)
-	}
-	return distinct(all)
+	return "error"
 }

@@ -14,7 +14,7 @@ import (
 
 // TerminalOptions are the choices that a user has about terminal output.
 type TerminalOptions struct {
-	// Verbose adds every step and check, the blast radius of policies, and caught mutants.
+	// Verbose adds the details: every step and check, the blast radius of policies, and caught mutants.
 	Verbose bool
 }
 
@@ -35,7 +35,6 @@ type Terminal struct {
 	// drawn is set while the progress line is on the screen.
 	drawn     bool
 	explained map[likeness]bool
-	noted     map[note]bool
 	// platforms holds the first that each scenario ran on; matrix is set once one ran on another.
 	platforms map[string]result.Platform
 	matrix    bool
@@ -73,7 +72,7 @@ func colorful(w io.Writer) bool {
 
 func (t *Terminal) reset(total int) {
 	t.total, t.done, t.failures, t.running, t.status, t.matrix = total, 0, 0, nil, "", false
-	t.explained, t.noted, t.platforms = map[likeness]bool{}, map[note]bool{}, map[string]result.Platform{}
+	t.explained, t.platforms = map[likeness]bool{}, map[string]result.Platform{}
 }
 
 // Begin starts a run of total executions.
@@ -116,44 +115,33 @@ func (t *Terminal) Finished(scenario result.Scenario) {
 // all its summary.
 func (t *Terminal) End(run *result.Run) {
 	t.update(func(out *text) {
-		versions := matrix(run)
-		all := entries(run)
-		t.matrix = len(versions) > 0
-		for _, e := range all {
-			if !t.explained[likenessOf(e.Scenario)] && (e.Status != result.Passed || t.verbose) {
-				t.scenario(out, e.Scenario)
+		v := runView(run)
+		t.matrix = v.matrix
+		for _, s := range pointers(run.Scenarios) {
+			if !t.explained[likenessOf(s)] && (s.Status != result.Passed || s.Explanation != nil || passedWithWarning(s) || t.verbose) {
+				t.scenario(out, s)
 			}
 		}
-		t.notes(out, "", runNotes(run))
-		blocks := slices.Concat(versions, diffBlocks(run.Diff, changedWorkload.stacked), coverageGaps(run.Coverage))
-		if t.verbose {
-			blocks = append(blocks, coverageDetail(run.Coverage)...)
-		}
-		if len(run.Scenarios) > 1 {
-			blocks = append(blocks, recap(all, t.matrix)...)
-		}
-		for _, b := range blocks {
+		if t.done > 0 && out.Len() == 0 && len(v.Sections)+len(v.Index) > 0 {
 			out.line("")
-			out.block("", &b)
 		}
+		for _, s := range v.Sections {
+			out.spaced(t.shown(s.Blocks))
+		}
+		out.spaced(v.Index)
 		if t.done > 0 || out.Len() > 0 {
 			out.line("")
 		}
-		out.line(out.paint(summary(run), runTone(run)))
+		out.line(out.paint(v.Summary, v.Tone))
 		t.reset(0)
 	})
 }
 
-// recap lists what did not pass, as its explanation may have scrolled away.
-func recap(all []entry, inMatrix bool) []block {
-	t := &table{Head: []string{"Outcome", "Scenario", "Where"}}
-	for _, e := range all {
-		if troubled(e.Scenario) {
-			at, _ := headline(e.Scenario)
-			t.add(cell{styleOf(e.Status).Word, bad}, cell{Text: e.title(inMatrix)}, cell{Text: at.String()})
-		}
+func (t *Terminal) shown(blocks []block) []block {
+	if t.verbose {
+		return blocks
 	}
-	return t.titled("", plain)
+	return mainOf(blocks)
 }
 
 func (t *Terminal) scenario(out *text, s *result.Scenario) {
@@ -163,7 +151,13 @@ func (t *Terminal) scenario(out *text, s *result.Scenario) {
 	} else if first != s.Platform {
 		t.matrix = true
 	}
-	details := []string{elapsed(s.Duration)}
+	v := scenarioViewOf(s)
+	if v.Explained {
+		t.explained[likenessOf(s)] = true
+		out.spaced(t.shown(v.Blocks))
+		return
+	}
+	details := []string{v.Time, v.Outcomes}
 	if s.Repeat > 0 {
 		details = append(details, fmt.Sprintf("run %d", s.Repeat))
 	}
@@ -174,41 +168,10 @@ func (t *Terminal) scenario(out *text, s *result.Scenario) {
 	if t.explained[key] && troubled(s) {
 		details = append(details, "at the same line as before")
 	}
-	o := styleOf(s.Status)
-	out.line(out.paint(o.Tag, o.Tone) + padding(o.Tag, len(indent)) + visible(s.Name) + out.paint(" ("+visible(join(", ", details...))+")", faint))
+	out.line(out.paint(v.Tag, v.Tone) + padding(v.Tag, len(indent)) + visible(s.Name) + out.paint(" ("+visible(join(", ", details...))+")", faint))
 	if !t.explained[key] {
 		t.explained[key] = true
-		if t.verbose {
-			out.blocks(indent, slices.Concat(account(s), blastRadius(s)))
-		} else {
-			out.blocks(indent, trouble(s))
-		}
-	}
-	t.notes(out, indent, notesOf(s))
-}
-
-// account is every step of a scenario, with the checks that held as well.
-func account(s *result.Scenario) []block {
-	var blocks []block
-	for i, step := range s.Steps {
-		blocks = append(blocks, block{Title: stepTitle(i, step), Children: append(failedChecks(step), heldChecks(step)...)})
-	}
-	return append(blocks, problem(s)...)
-}
-
-func heldChecks(step result.Step) []block {
-	held := only(step.Checks, func(check result.Check) bool { return !check.Failed() && check.Skipped == "" })
-	return each(held, func(check result.Check) block {
-		return block{Source: check.Source, Title: "held: " + check.Subject, Tone: good}
-	})
-}
-
-func (t *Terminal) notes(out *text, indent string, notes []note) {
-	for _, r := range notes {
-		if !t.noted[r] {
-			t.noted[r] = true
-			out.blocks(indent, []block{r.block()})
-		}
+		out.blocks(indent, t.shown(v.Blocks))
 	}
 }
 

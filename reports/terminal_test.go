@@ -71,7 +71,7 @@ func TestParallelScenariosDoNotInterleave(t *testing.T) {
 	group.Wait()
 	var explanation text
 	sample := pendingScenario()
-	explanation.blocks("      ", trouble(&sample))
+	explanation.blocks("      ", mainOf(scenarioBlocks(&sample)))
 	if got := strings.Count(b.String(), ")\n"+explanation.String()); got != 50 {
 		t.Errorf("%d whole explanations", got)
 	}

@@ -47,6 +47,16 @@ func (t *text) blocks(indent string, blocks []block) {
 	}
 }
 
+// spaced puts an empty line between blocks.
+func (t *text) spaced(blocks []block) {
+	for i := range blocks {
+		if t.Len() > 1 {
+			t.line("")
+		}
+		t.block("", &blocks[i])
+	}
+}
+
 func (t *text) block(indent string, b *block) {
 	if title := join(": ", b.Source.String(), b.Title); title != "" {
 		for _, line := range visibleLines(title) {

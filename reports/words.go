@@ -136,10 +136,12 @@ func nodeNames(names []string, limit int) string {
 	}
 	list := strings.Join(entries, ", ")
 	if next < len(names) {
-		list += ", ..."
-	}
-	if len(entries) < len(names) {
+		list += fmt.Sprintf(" and %d more", len(names)-next)
+	} else if len(entries) < len(names) {
 		list += " (" + count(len(names), "node") + ")"
 	}
 	return list
 }
+
+// Printable escapes whatever in the text a terminal would act on, and keeps its lines.
+func Printable(text string) string { return visibleText(text) }

@@ -21,6 +21,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// status, if set, shows progress in place of stderr.
 	status func(line string)
+	// drawn is set if a report will draw every step.
+	drawn bool
 	// kept is the environment that --keep leaves running.
 	kept *engine.Engine
 }

@@ -76,7 +76,7 @@ func (c *coverageCommand) run(cmd *cobra.Command, paths []string) error {
 	defer c.close(runner)
 	terminal.Begin(len(scenarios) * c.suite.repeat)
 	baseline := c.suite.options()
-	baseline.Brief, baseline.Started, baseline.Finished = len(c.output.reports) == 0, terminal.Started, terminal.Finished
+	baseline.Brief, baseline.Started, baseline.Finished = c.output.brief(), terminal.Started, terminal.Finished
 	run, err := coverage.Measure(cmd.Context(), runner, scenarios, coverage.Options{
 		Baseline: baseline,
 		Progress: func(done, total int) {

@@ -55,7 +55,7 @@ func (f *clusterFlags) options(a *app) (engine.Options, error) {
 		}
 	}
 	provider, err := a.provider(f)
-	return engine.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout}, err
+	return engine.Options{Provider: provider, Versions: f.versions, Timeout: f.timeout, Causes: a.drawn}, err
 }
 
 // inputFlags say how files are read.

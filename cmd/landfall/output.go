@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,9 @@ func (f *outputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show every step and check, and what each Karmada policy captured")
 }
 
+// brief reports whether nobody will read the details of steps that held.
+func (f *outputFlags) brief() bool { return len(f.reports) == 0 && !f.verbose }
+
 // open checks the report paths, so that a typo does not cost a whole run, and returns the terminal.
 func (f *outputFlags) open(a *app) (*reports.Terminal, error) {
 	for _, path := range f.reports {
@@ -28,6 +33,7 @@ func (f *outputFlags) open(a *app) (*reports.Terminal, error) {
 			return nil, usageError(err)
 		}
 		outliveStdout()
+		a.drawn = a.drawn || strings.EqualFold(filepath.Ext(path), ".html")
 	}
 	terminal := reports.NewTerminal(a.stdout, reports.TerminalOptions{Verbose: f.verbose})
 	a.status = terminal.Status

@@ -55,7 +55,7 @@ func (t *testCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	terminal.Begin(batches.Size() * t.suite.repeat)
 	options := t.suite.options()
-	options.Keep, options.Brief = t.keep, len(t.output.reports) == 0
+	options.Keep, options.Brief = t.keep, t.output.brief()
 	options.Started, options.Finished = terminal.Started, terminal.Finished
 	run, err := batches.Run(cmd.Context(), options, t.leftovers)
 	if err != nil {

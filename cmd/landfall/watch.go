@@ -56,7 +56,7 @@ func (t *testCommand) watch(cmd *cobra.Command, paths []string) error {
 			code = result.ExitNoVerdict
 			terminal.Begin(len(batch) * t.suite.repeat)
 			options := t.suite.options()
-			options.Brief, options.Skip = len(t.output.reports) == 0, skip
+			options.Brief, options.Skip = t.output.brief(), skip
 			options.Started, options.Finished = terminal.Started, terminal.Finished
 			return runner.Run(ctx, batch, options)
 		},

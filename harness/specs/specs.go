@@ -87,6 +87,9 @@ func (s *Suite) run(ctx context.Context, one *scenario.Scenario) {
 	}
 	switch outcome.Status {
 	case result.Passed:
+		if warnings := reports.Warnings(outcome); warnings != "" {
+			ginkgo.AddReportEntry("Pods that do not run", warnings)
+		}
 	case result.Skipped:
 		ginkgo.Skip(reports.Failures(outcome))
 	default:

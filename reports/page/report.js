@@ -7,40 +7,60 @@ const filters = all(".filter");
 const pressed = (button) => button.getAttribute("aria-pressed") === "true";
 
 // A folded tile does not spell out each node's name, so those are searched too.
+const nodesOf = (tile) => tile.dataset.nodes.toLowerCase().split(" ");
+const nodes = new Set(all(".tile").flatMap(nodesOf));
 const texts = new WeakMap();
-function textOf(element) {
+function linesOf(element) {
   if (!texts.has(element)) {
-    const nodes = new Set(all(".tile", element).map((tile) => tile.dataset.nodes));
-    texts.set(element, [element.textContent, ...nodes].join(" ").toLowerCase());
+    const lines = all("p, b, summary.title, .headline, dd, td, pre, .missing li, .stop, .tile > span", element).map((e) => e.textContent);
+    texts.set(element, [...new Set([...lines, ...all(".tile", element).flatMap(nodesOf).map((name) => "node " + name)])]);
   }
   return texts.get(element);
 }
 
+// A node's name matches only whole. Anything else matches the start of a word, and a number only whole.
+function pattern(word) {
+  const literal = word.replace(/[^\w\s]/g, "\\$&");
+  if (nodes.has(word)) return new RegExp(`(?<![a-z0-9-])${literal}(?![a-z0-9-]|\\.[a-z0-9])`, "i");
+  return new RegExp((/^\w/.test(word) ? "(?<![a-z0-9])" : "") + literal + (/\d$/.test(word) ? "(?!\\d)" : ""), "i");
+}
+
+// showMatch quotes, under a scenario's name, where each word was found.
+function showMatch(scenario, patterns) {
+  scenario.querySelector(".match").replaceChildren(...patterns.flatMap((p) => {
+    const { 0: found, index, input } = linesOf(scenario).find((line) => p.test(line)).match(p);
+    const mark = Object.assign(document.createElement("mark"), { textContent: found });
+    return [input.slice(Math.max(0, index - 50), index), mark, input.slice(index + found.length, index + found.length + 50) + "\n"];
+  }));
+}
+
 function refresh() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const has = (text) => words.every((word) => text.includes(word));
-  const outcomes = filters.filter(pressed).map((button) => button.value);
+  const patterns = words.map(pattern);
+  const has = (element, ...more) => patterns.every((p) => [...more, ...linesOf(element)].some((line) => p.test(line)));
+  const statuses = filters.filter(pressed).map((button) => button.value);
   for (const scenario of scenarios) {
-    const wanted = outcomes.length === 0 || outcomes.includes(scenario.dataset.outcome);
-    scenario.hidden = !wanted || (words.length > 0 && !has(textOf(scenario)));
+    scenario.hidden = (statuses.length > 0 && !statuses.includes(scenario.dataset.status)) || !has(scenario);
+    showMatch(scenario, scenario.hidden ? [] : patterns);
   }
-  for (const block of all(".panel > .block, .panel > .more > .block")) {
-    const title = block.querySelector(".title")?.textContent.toLowerCase() ?? "";
-    const rows = all("tbody tr", block);
-    for (const row of rows) row.hidden = !has(title + " " + textOf(row));
-    block.hidden = rows.length > 0 ? rows.every((row) => row.hidden) : !has(textOf(block));
+  for (const block of all(".panel > .block")) {
+    const rows = all(":scope > .scroll tbody tr", block);
+    for (const row of rows) row.hidden = !has(row, block.querySelector(":scope > .title")?.textContent ?? "");
+    block.hidden = !has(block);
+    if (rows.every((row) => row.hidden)) for (const row of rows) row.hidden = false;
   }
   for (const section of all("main > section")) {
-    const parts = all(".scenario, .block", section).filter((part) => !part.parentElement.closest(".scenario, .block"));
+    const parts = all(".scenario, .panel > .block", section);
     section.hidden = parts.length > 0 && parts.every((part) => part.hidden);
   }
   for (const tile of all(".tile")) {
-    const found = words.some((word) => ` ${tile.dataset.nodes} `.includes(` ${word} `));
+    const found = nodesOf(tile).some((name) => words.includes(name));
     tile.classList.toggle("found", found);
     if (found) tile.closest(".more")?.setAttribute("open", "");
   }
   const shown = scenarios.filter((scenario) => !scenario.hidden).length;
-  document.getElementById("shown").textContent = shown < scenarios.length ? `${shown} of ${scenarios.length} shown` : "";
+  const counted = shown < scenarios.length ? `${shown} of ${scenarios.length} shown` : "";
+  document.getElementById("shown").textContent = words.length > 0 && all("main > section").every((s) => s.hidden) ? "Nothing matches" : counted;
 }
 
 function move(by) {
@@ -51,7 +71,7 @@ function move(by) {
 
 function chooseLens(button) {
   for (const other of all("button", button.parentElement)) other.setAttribute("aria-pressed", other === button);
-  for (const verdict of all(".verdict", button.closest(".picture"))) verdict.hidden = verdict.dataset.lens !== button.value;
+  for (const verdict of all(".verdict", button.closest(".picture"))) verdict.hidden = !verdict.dataset.lenses.includes(` ${button.value} `);
 }
 
 function switchTheme() {

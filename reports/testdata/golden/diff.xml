@@ -26,6 +26,6 @@
     <testcase name="unchanged scenarios" classname="landfall diff" time="0.000">
       <system-out>2 scenarios behaved alike on both sides&#xA;</system-out>
     </testcase>
-    <system-out>from: git=main at 0a1b2c3: Kubernetes 1.30.3&#xA;to:   working tree: Kubernetes 1.36.8&#xA;accepted.txt:3: note: this entry matches no change&#xA;</system-out>
+    <system-out>5 scenarios compared, 2 changes, 1 accepted, 1 already failing, 1 not compared in 1.4s&#xA;accepted.txt:3: note: this entry matches no change&#xA;from: git=main at 0a1b2c3: Kubernetes 1.30.3&#xA;to:   working tree: Kubernetes 1.36.8&#xA;deployment/web in scenario shop&#xA;  shop.yaml:9: breaking: pods in east after step 2 (scale deployment/web to 2)&#xA;    from: 2 running&#xA;    to:   1 running, 1 Pending&#xA;    why:  0/1 nodes are available&#xA;    key:  shop/2/web/pods&#xA;  notice: warnings after step 1&#xA;    from: (nothing)&#xA;    to:   v1beta1 is deprecated&#xA;    key:  shop/1/web/warnings&#xA;statefulset/db in scenario zones&#xA;  accepted: eligible after step 1&#xA;    from: a, b&#xA;    to:   a&#xA;    key:  zones/1/db/eligible&#xA;Not compared&#xA;  Scenario  Why&#xA;  fleet     karmada-scheduler exited&#xA;Already failing on both sides&#xA;  Scenario  Where       Why&#xA;  old       old.yaml:1  running: expected 3, got 2&#xA;</system-out>
   </testsuite>
 </testsuites>
