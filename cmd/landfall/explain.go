@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/explain"
 	"github.com/landfall/landfall/internal/run"
-	"github.com/landfall/landfall/reports"
 )
 
 type explainCommand struct {
@@ -19,6 +17,8 @@ type explainCommand struct {
 	cluster   clusterFlags
 	manifests manifestFlags
 	output    outputFlags
+	enforce   bool
+	outcomes  int
 }
 
 func newExplainCommand(a *app) *cobra.Command {
@@ -26,8 +26,8 @@ func newExplainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain FILE... [--topology FILE]",
 		Short: "Show where manifests land, and why",
-		Long: "Applies files, folders and kustomizations in order, with no scenario. For each workload it shows its admission, " +
-			"the members that it reaches, and why each node was eligible or not. A FILE of - is standard input.",
+		Long: "Applies files, folders and kustomizations in order, with no scenario. It shows what runs and what stops the rest, " +
+			"then capacity by pool, totals by policy, and details of what went wrong. A FILE of - is standard input.",
 		Example: "  landfall explain policy.yaml app.yaml --topology nodes.yaml\n  helm template ./chart | landfall explain -",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    e.run,
@@ -35,10 +35,16 @@ func newExplainCommand(a *app) *cobra.Command {
 	e.cluster.add(cmd)
 	e.manifests.add(cmd)
 	e.output.add(cmd)
+	cmd.Flags().Lookup("verbose").Usage = "show how every node fared for every workload"
+	cmd.Flags().IntVar(&e.outcomes, "outcomes", 0, "the most outcomes to try (default: 64, and fewer for large manifests)")
+	cmd.Flags().BoolVar(&e.enforce, "enforce", false, "try policies that only audit or warn as if they were enforced")
 	return cmd
 }
 
 func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
+	if e.outcomes < 1 && cmd.Flags().Changed("outcomes") {
+		return usageError(errors.New("--outcomes must be at least 1"))
+	}
 	terminal, err := e.output.open(e.app)
 	if err != nil {
 		return err
@@ -53,31 +59,33 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := e.output.spare(e.output.filesOf(plan.Scenario)...); err != nil {
 		return err
 	}
-	runner, err := e.thoroughRunner(&e.cluster)
+	if e.enforce {
+		explain.Enforce(plan.Scenario)
+	}
+	explain.HearAudits(plan.Scenario)
+	options, err := e.cluster.options(e.app)
+	if err != nil {
+		return err
+	}
+	options.Thorough, options.Reports = true, true
+	runner, err := run.NewRunner(options)
 	if err != nil {
 		return err
 	}
 	defer e.close(runner)
-	run, err := runner.Run(cmd.Context(), []*scenario.Scenario{plan.Scenario}, run.Options{})
+	answer, err := runner.Run(cmd.Context(), []*scenario.Scenario{plan.Scenario}, run.Options{Every: true, Outcomes: e.outcomes})
 	terminal.Status("")
 	if err != nil {
 		return err
 	}
-	outcome := &run.Scenarios[0]
-	if outcome.Problem != nil {
-		if outcome.Status != result.BadInput {
-			outcome.Status = result.Errored
-		}
-		return e.output.finish(e.app, terminal, run)
+	explained := &answer.Scenarios[0]
+	if explained.Problem == nil {
+		err = explain.Answer(plan.Scenario, explained)
+	} else if explained.Status != result.BadInput {
+		explained.Status = result.Errored
 	}
-	// A refusal is an answer here, and no failure.
-	outcome.Status, outcome.Steps[0].Checks = result.Passed, nil
-	for _, note := range outcome.Notes {
-		_, _ = fmt.Fprintf(e.stderr, "%s\n", reports.Printable(note.Source.String()+": "+note.Message))
+	if err != nil {
+		return err
 	}
-	problems := []error{reports.Explain(e.stdout, outcome.Steps[0].Observation)}
-	for _, path := range e.output.reports {
-		problems = append(problems, reports.WriteFile(path, run))
-	}
-	return errors.Join(problems...)
+	return e.output.finish(e.app, terminal, answer)
 }
