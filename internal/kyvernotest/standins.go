@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/assume"
 	"github.com/landfall/landfall/internal/builtin"
 )
 
@@ -69,19 +70,7 @@ func (r rule) kinds() (selectors []string) {
 
 // definition is a CRD that takes any content. It has namespaces, as an unknown kind has for Kyverno's CLI.
 func (t *test) definition(kind schema.GroupKind, versions sets.Set[string]) scenario.Object {
-	var served []any
-	for i, version := range sets.List(versions) {
-		served = append(served, map[string]any{
-			"name": version, "served": true, "storage": i == 0,
-			"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-		})
-	}
-	plural := t.pluralOf(kind)
-	crd := newObject("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", plural+"."+kind.Group, map[string]any{"spec": map[string]any{
-		"group": kind.Group, "scope": "Namespaced", "names": map[string]any{"kind": kind.Kind, "plural": plural}, "versions": served,
-	}})
-	crd.SetAnnotations(map[string]string{"api-approved.kubernetes.io": "unapproved, a stand-in"})
-	return crd
+	return scenario.Object{Unstructured: assume.Definition(kind, t.pluralOf(kind), sets.List(versions))}
 }
 
 // pluralOf prefers the spelling of a CEL policy, which matches by plural.
