@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +16,8 @@ import (
 func main() {
 	// client-go logs failures that it also returns.
 	klog.SetLogger(logr.Discard())
+	// Helm logs here, and its warnings quote values.
+	log.SetOutput(io.Discard)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C kills at once, and the watchdogs then clear up.
 	context.AfterFunc(ctx, stop)

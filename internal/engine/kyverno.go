@@ -18,7 +18,10 @@ import (
 func needsBackground(steps []scenario.Step) bool {
 	return slices.ContainsFunc(steps, func(step scenario.Step) bool {
 		apply, _ := step.Action.(scenario.Apply)
-		return slices.ContainsFunc(apply.Objects, func(object scenario.Object) bool { return kyvernoapi.ActsInBackground(object.Unstructured) })
+		return slices.ContainsFunc(apply.Objects, func(object scenario.Object) bool {
+			// A chart may render its policies only once it sees Kyverno's APIs.
+			return kyvernoapi.ActsInBackground(object.Unstructured) || object.Chart != nil && object.Chart.NamesKyverno
+		})
 	})
 }
 

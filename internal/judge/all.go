@@ -32,7 +32,9 @@ func (j *judgement) eachWorkload(s *scope, e *scenario.ExpectPods) error {
 		}
 		j.missing = one.missing
 		for _, mismatch := range one.check.Mismatches {
-			mismatch.Actual = id.String() + ": " + mismatch.Actual
+			if sel.absence == "" {
+				mismatch.Actual = id.String() + ": " + mismatch.Actual
+			}
 			j.check.Mismatches = append(j.check.Mismatches, mismatch)
 		}
 		if one.check.Failed() {

@@ -34,6 +34,8 @@ type Chart struct {
 	Release string
 	// Digest is equal for charts with the same files, values and release.
 	Digest [sha256.Size]byte
+	// NamesKyverno is set if a template could make one of Kyverno's policies.
+	NamesKyverno bool
 
 	chart  *helm.Chart
 	values Values
@@ -73,6 +75,9 @@ func (r Reader) loadChart(path, local string) (Set, error) {
 	l := chartLoader{folders: map[*helm.Chart]string{}, digest: sha256.New()}
 	c := &Chart{Path: path, values: r.Values.With(nil), folders: map[string]string{}}
 	err := l.read(c, local, r.Release)
+	if errors.Is(err, errLibrary) {
+		return l.set, fmt.Errorf("%s: %w", path, err)
+	}
 	if err != nil {
 		var errs Errors
 		errs.Add(result.Position{File: path}, oneLine(err))
@@ -119,6 +124,8 @@ func (c *Chart) shared(namespace string) (*Chart, error) {
 	return c, nil
 }
 
+var errLibrary = errors.New("a library chart cannot be installed")
+
 // oneLine keeps an error that has places of its own.
 func oneLine(err error) error {
 	if errors.As(err, new(Errors)) {
@@ -141,7 +148,7 @@ func (l *chartLoader) read(c *Chart, local, release string) error {
 		return err
 	}
 	if c.chart.Metadata.Type == "library" {
-		return errors.New("a library chart cannot be installed")
+		return errLibrary
 	}
 	c.Release = cmp.Or(release, strings.ToLower(c.chart.Name()))
 	if chartutil.ValidateReleaseName(c.Release) != nil {
@@ -241,6 +248,9 @@ func (l *chartLoader) check(c *Chart, chart *helm.Chart) error {
 		chart.Schema = nil
 		message := "the values of " + chart.Name() + " were not checked: its schema refers to an address, which Landfall does not fetch"
 		l.set.Notes = append(l.set.Notes, result.Note{Message: message, Source: result.Position{File: c.Path}})
+	}
+	for _, file := range chart.Templates {
+		c.NamesKyverno = c.NamesKyverno || bytes.Contains(file.Data, []byte("kyverno.io/"))
 	}
 	var missing []string
 	for _, wanted := range chart.Metadata.Dependencies {

@@ -256,6 +256,7 @@ func TestFolderOfPolicies(t *testing.T) {
 		"p/b/policy.yaml": configMap("b"), "p/b/bad-pod.yaml": configMap("sample"), "p/b/README.md": "# b", "p/list.json": "[1]",
 		"p/b/kyverno-test.yaml": "apiVersion: cli.kyverno.io/v1alpha1\nkind: Test\npolicies: [policy.yaml]\nresources: [bad-pod.yaml]",
 		"p/c/Chart.yaml":        chartYAML, "p/c/templates/a.yaml": configMap("{{ .Release.Name }}"),
+		"p/lib/Chart.yaml":  chartYAML + "type: library",
 		"p/x.scenario.yaml": "apiVersion: landfall.test/v1\nkind: Scenario",
 	})
 	g.Expect(os.Symlink("..", "p/a/up")).To(Succeed())

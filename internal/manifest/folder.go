@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,7 +73,11 @@ func (f *folderReader) entry(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir() && IsChart(path):
-		return f.add(f.readChart(path))
+		err = f.add(f.readChart(path))
+		if errors.Is(err, errLibrary) {
+			return nil
+		}
+		return err
 	case err == nil && info.IsDir():
 		return f.folder(path)
 	case !IsManifest(path):

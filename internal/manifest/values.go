@@ -8,7 +8,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
-	"sigs.k8s.io/yaml"
 )
 
 // Values are a chart's values, as JSON has them.
@@ -59,18 +58,11 @@ func ReadValues(path string) (Values, error) {
 	return nil, errorAt(path, 1, "values must be a map")
 }
 
-// Values reads values that are written in place. They mean what they would in a values file.
+// Values reads a map of values that is written in place. A whole number stays one, as it does with --set.
 func (n Node) Values() (Values, error) {
 	content, err := n.JSON()
-	if err != nil {
-		return nil, err
-	}
-	text, err := yaml.Marshal(content)
-	if err != nil {
-		return nil, err
-	}
-	var values Values
-	return values, yaml.Unmarshal(text, &values)
+	values, _ := content.(map[string]any)
+	return values, err
 }
 
 // set returns a copy with the assignments of one --set flag, such as a.b=1,c[0]=x.

@@ -218,3 +218,31 @@ steps:
     expect:
       - {propagation: pod/solo, clusters: [west]}
       - {pods: pod/solo, cluster: west, running: 1}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: nothing-is-assumed-in-a-member-that-the-control-plane-holds
+topology: equal.yaml
+assume: [namespaces, references, storageClass, readinessGates]
+steps:
+  - namespace: shop
+    apply:
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: east}
+        spec:
+          resourceSelectors: [{apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: Deployment, name: held}]
+          placement: {clusterAffinity: {clusterNames: [east]}}
+      - ../fixtures/needy.yaml
+      - {apiVersion: v1, kind: ServiceAccount, metadata: {name: held}}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: held}
+        spec: &spec
+          selector: {matchLabels: {app: held}}
+          template: {metadata: {labels: {app: held}}, spec: {serviceAccountName: held, containers: [{name: main, image: "pause:3"}]}}
+      - {apiVersion: apps/v1, kind: Deployment, metadata: {name: nowhere}, spec: *spec}
+    expect:
+      - {pods: statefulset/needy, running: 2}
+      - {pods: deployment/held, running: 0, refused: serviceaccount "held" not found}
+      - {pods: all} # want: refused: shop/deployment/held # want: running: shop/deployment/held: 0 # want: pods: shop/deployment/nowhere .*did not deliver
