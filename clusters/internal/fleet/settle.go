@@ -103,6 +103,7 @@ func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions) ([]
 	if next != nil {
 		return nil, nil, next.Take(ctx)
 	}
+	f.endTurns()
 	return states, nil, nil
 }
 

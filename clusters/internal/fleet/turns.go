@@ -44,6 +44,13 @@ func (f *Fleet) choose(choice clusters.Choice) int {
 	return f.chooser.Choose(choice)
 }
 
+// endTurns is called once the fleet has settled.
+func (f *Fleet) endTurns() {
+	for _, t := range f.turns() {
+		t.Done()
+	}
+}
+
 // nextTurn returns the first cluster's turns that has one to take, or nil. What happens in one
 // cluster does not depend on its order with what happens in another.
 func (f *Fleet) nextTurn() *turns.Turns {
@@ -51,7 +58,6 @@ func (f *Fleet) nextTurn() *turns.Turns {
 		if t.Waiting() {
 			return t
 		}
-		t.Done()
 	}
 	return nil
 }

@@ -134,7 +134,7 @@ func (*Turns) awaitsSuccessor(pod *corev1.Pod) bool {
 }
 
 // outOfTheWay picks the terminating Pods that can bear on no placement: neither a waiting Pod nor a
-// successor may use their node, and no Pod's rules look from one node to another.
+// successor may use their node before they have gone, and no Pod's rules look from one node to another.
 func (t *Turns) outOfTheWay(stops, waiting []*corev1.Pod) []*corev1.Pod {
 	if slices.ContainsFunc(stops, looksAcrossNodes) || slices.ContainsFunc(waiting, looksAcrossNodes) {
 		return nil
@@ -144,7 +144,8 @@ func (t *Turns) outOfTheWay(stops, waiting []*corev1.Pod) []*corev1.Pod {
 		mayUse := func(pod *corev1.Pod) bool {
 			_, barred := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations,
 				func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, true)
-			return !barred
+			target := targetOf(pod)
+			return !barred && (target == "" || target == node.Name && ownerOf(pod) != ownerOf(stop))
 		}
 		return exists && (mayUse(stop) || slices.ContainsFunc(waiting, mayUse))
 	})

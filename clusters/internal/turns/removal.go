@@ -38,12 +38,19 @@ type removal struct {
 // serveDeletion tells a ReplicaSet's controller that the Pod has gone already, which leaves it idle.
 func (t *Turns) serveDeletion(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	controller, request := path.Base(r.UserAgent()), gateway.Parse(r)
-	if controller != "replicaset-controller" && controller != "replication-controller" || t.Journal.Sync(r.Context()) != nil {
+	ranks := controller == "replicaset-controller" || controller == "replication-controller"
+	if !ranks && controller != "job-controller" && controller != "daemon-set-controller" || t.Journal.Sync(r.Context()) != nil {
 		next.ServeHTTP(w, r)
 		return
 	}
 	pod, exists := journal.Get[*corev1.Pod](t.Journal, journal.Pods, request.Namespace, request.Name)
-	if exists && metav1.GetControllerOfNoCopy(pod) != nil {
+	switch {
+	case !exists || metav1.GetControllerOfNoCopy(pod) == nil:
+		next.ServeHTTP(w, r)
+	case !ranks:
+		t.noteDeletion(pod)
+		next.ServeHTTP(w, r)
+	default:
 		owner := metav1.GetControllerOfNoCopy(pod).UID
 		t.mu.Lock()
 		wish := cmp.Or(t.removals[owner], &removal{picks: sets.New[string]()})
@@ -57,8 +64,8 @@ func (t *Turns) serveDeletion(next http.Handler, w http.ResponseWriter, r *http.
 		wish.picks.Insert(pod.Name)
 		wish.request = r.Clone(context.Background())
 		t.mu.Unlock()
+		http.NotFound(w, r)
 	}
-	http.NotFound(w, r)
 }
 
 func active(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !journal.Finished(pod) }

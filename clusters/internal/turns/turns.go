@@ -65,6 +65,8 @@ type held struct {
 	kubelets map[transition]bool
 	// removals has the Pods that each ReplicaSet has asked to delete.
 	removals map[types.UID]*removal
+	// pickers are the other owners whose controller has deleted one of several Pods.
+	pickers map[types.UID]bool
 	// creations has the standing of each controller that waits for a quota.
 	creations map[types.UID]*creation
 	volumes   map[types.UID]*volume
@@ -90,6 +92,7 @@ func (t *Turns) Forget() {
 	t.held = held{
 		classes: map[*corev1.Pod]string{}, tried: map[types.UID]int64{}, kubelets: map[transition]bool{},
 		removals: map[types.UID]*removal{}, creations: map[types.UID]*creation{}, volumes: map[types.UID]*volume{},
+		pickers: map[types.UID]bool{},
 	}
 }
 
@@ -166,6 +169,9 @@ func (t *Turns) Take(ctx context.Context) error {
 
 // Done is called once no turn is left.
 func (t *Turns) Done() {
+	if t.pickedByChance() {
+		t.Unsteered()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.start, t.favourite = nil, ""
