@@ -217,6 +217,11 @@ func (t *Turns) available(ctx context.Context) ([]turn, error) {
 	if harmless := t.outOfTheWay(stops, waiting); len(harmless) > 0 {
 		return []turn{t.together(harmless)}, nil
 	}
+	// Placing a Pod frees no quota, unless that moves a rollout on or preempts, so it can come after every creation.
+	frees := func(pod *corev1.Pod) bool { return t.inRollout(pod) || t.mayPreempt(pod) }
+	if len(t.creators()) > 0 && !slices.ContainsFunc(untried, frees) {
+		untried = nil
+	}
 	// A Pod that stops changes only what fits, and who may make a successor.
 	switch {
 	case len(waiting) > 0 || len(t.creators()) > 0:
