@@ -29,7 +29,8 @@ type Spec struct {
 	// proportion to Pods times nodes, so a large cluster otherwise goes without.
 	Scores bool
 	// Eligible says that a verdict may depend on the nodes that passed the filters for each Pod.
-	Eligible bool
+	Eligible     bool
+	Availability Availability
 	// Reports runs Kyverno's reports controller.
 	Reports bool
 	// Mutations keeps the reports in which Kyverno names the rules that mutated an object.
@@ -38,6 +39,13 @@ type Spec struct {
 	Background bool
 	// Events stores the controllers' Events, which only a person with kubectl reads.
 	Events bool
+}
+
+// Availability says that a verdict may depend on the fewest ready Pods during a step.
+type Availability struct {
+	// Needed is for the Pods of each workload, and Selectors has further sets, as label selectors.
+	Needed    bool
+	Selectors []string
 }
 
 // Fleet is the running clusters of one topology: a single cluster, or Karmada and its members.
@@ -85,6 +93,10 @@ type Cluster interface {
 	Rehearser() Rehearser
 	// EvictionOrder puts Pods that share a disruption budget in the order that the chooser picks.
 	EvictionOrder(pods []*corev1.Pod) []*corev1.Pod
+	// NextNode picks the next of some nodes to be replaced, as the chooser says. Once none is left, it is told so.
+	NextNode(left []string) string
+	// BeginStep starts [State.Readiness] afresh.
+	BeginStep()
 	AddNodes(ctx context.Context, nodes []Node) error
 	// RemoveNodes takes nodes away, and their Pods with them.
 	RemoveNodes(ctx context.Context, names []string) error

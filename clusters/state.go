@@ -1,6 +1,8 @@
 package clusters
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +17,8 @@ type State struct {
 	Workloads []metav1.Object
 	// Stopped lists, in order, every running Pod that was removed since the last reset.
 	Stopped []*corev1.Pod
+	// Readiness has the changes since [Cluster.BeginStep], in order.
+	Readiness []ReadinessChange
 	// Controllers maps a workload, present or deleted, to the workload that controls it.
 	Controllers map[types.UID]metav1.OwnerReference
 	// Refusals maps a workload to the API server's present answer to its controller.
@@ -56,4 +60,20 @@ type Exclusion struct {
 	// Cause is the filter's name in scenarios, such as "taint".
 	Cause string
 	Nodes []string
+}
+
+// ReadinessChange is a moment at which a Pod became ready, or ceased to be.
+type ReadinessChange struct {
+	Pod   *corev1.Pod
+	Ready bool
+	// Order rises with each change, in whichever cluster.
+	Order int64
+}
+
+// IsReady reports whether a Service would send requests to the Pod.
+func IsReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
+		slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+		})
 }

@@ -147,14 +147,14 @@ func Patch(ref, patch string) Action {
 
 // Label takes key=value to set a label, and key- to remove one.
 func Label(ref string, changes ...string) Action {
-	target, err := scenario.ParseRef(ref)
+	target, err := scenario.ParseSubject(ref)
 	change, changeErr := scenario.ParseLabelChanges(target, strings.Fields(strings.Join(changes, " ")))
 	return newAction(scenario.Label{Targets: []scenario.LabelTarget{change}}, err, changeErr)
 }
 
 // Taint takes key=value:Effect to add a taint to node/NAME or cluster/NAME, and key- to remove one.
 func Taint(ref string, changes ...string) Action {
-	target, err := scenario.ParseRef(ref)
+	target, err := scenario.ParseSubject(ref)
 	change, changeErr := scenario.ParseTaintChanges(target, strings.Fields(strings.Join(changes, " ")))
 	return newAction(scenario.Taint{Targets: []scenario.TaintTarget{change}}, err, changeErr)
 }
@@ -165,31 +165,10 @@ func Restart(ref string) Action {
 	return newAction(scenario.Restart{Ref: target}, err)
 }
 
-// Cordon marks a node unschedulable.
-func Cordon(node string) Action {
-	target, err := scenario.ParseNodeRef(node)
-	return newAction(scenario.Cordon{Ref: target}, err)
-}
-
-// Uncordon marks a node schedulable.
-func Uncordon(node string) Action {
-	target, err := scenario.ParseNodeRef(node)
-	return newAction(scenario.Uncordon{Ref: target}, err)
-}
-
-// Drain cordons a node and evicts its Pods.
-func Drain(node string) Action {
-	target, err := scenario.ParseNodeRef(node)
-	return newAction(scenario.Drain{Ref: target}, err)
-}
-
 // AddNodes joins nodes to the cluster.
 func AddNodes(groups ...clusters.NodeGroup) Action {
 	return newAction(scenario.AddNodes{Nodes: groups})
 }
-
-// RemoveNodes takes nodes away, with their Pods.
-func RemoveNodes(names ...string) Action { return newAction(scenario.RemoveNodes{Names: names}) }
 
 // Disconnect cuts Karmada off from a member.
 func Disconnect(member string) Action { return newAction(scenario.Disconnect{Member: member}) }

@@ -52,6 +52,12 @@ func (m *PodsMatcher) Evicted(n int) *PodsMatcher {
 	return m
 }
 
+// Available says that at least so many were ready at every moment of the step.
+func (m *PodsMatcher) Available(least int) *PodsMatcher {
+	set(m.matcher, "Available", &m.e.Available, &scenario.Count{Min: &least})
+	return m
+}
+
 // Because names a cause in the verdict on every Pending Pod and, optionally, exactly the nodes
 // that it rules out. Call it once for each cause.
 func (m *PodsMatcher) Because(cause result.Cause, nodes ...string) *PodsMatcher {
@@ -129,10 +135,10 @@ func (m *PodsMatcher) Refused(pattern string) *PodsMatcher {
 	return m
 }
 
-// HaveBlockedDrain says that a disruption budget blocked the step's drain of the node.
-func HaveBlockedDrain(node string) Matcher {
-	ref, err := scenario.ParseNodeRef(node)
-	m := newMatcher(&scenario.ExpectDrain{Ref: ref, Blocked: true})
+// HaveBlockedDrain says that a disruption budget blocked the step's drain of one of the nodes.
+func HaveBlockedDrain(nodes ...string) Matcher {
+	targets, err := scenario.ParseNodeTargets(nodes...)
+	m := newMatcher(&scenario.ExpectDrain{Nodes: targets, Blocked: true})
 	m.note(err)
 	return m
 }

@@ -30,6 +30,8 @@ type Cluster struct {
 	NotPlaced []NotPlaced `json:"notPlaced,omitempty"`
 	// Evicted are the Pods that were running and were removed during the step.
 	Evicted []Pod `json:"evicted,omitempty"`
+	// Readiness has each time in the step that a Pod became ready, or ceased to be.
+	Readiness []ReadinessChange `json:"readiness,omitempty"`
 	// Objects are those that an object expectation of the step names, if they exist.
 	Objects []Object `json:"objects,omitempty"`
 	// Reports are the entries of Kyverno's PolicyReports, where the scenario asks for them.
@@ -106,18 +108,39 @@ type Object struct {
 	Schema json.RawMessage `json:"-"`
 }
 
-// Drain is the outcome of draining a node.
+// Drain is the outcome of draining nodes.
 type Drain struct {
 	Cluster string `json:"cluster,omitempty"`
-	Node    string `json:"node"`
+	// Node is the node or, of several, the first that was blocked.
+	Node string `json:"node"`
+	// Nodes has them all, if there were several.
+	Nodes []string `json:"nodes,omitempty"`
 	// Blocked lists the Pods that could not be evicted once nothing else would change.
 	Blocked []BlockedEviction `json:"blocked,omitempty"`
 }
 
 // BlockedEviction is a Pod that a disruption budget keeps on its node.
 type BlockedEviction struct {
-	Pod     PodID  `json:"pod"`
+	Pod PodID `json:"pod"`
+	// Node is set if several were drained.
+	Node    string `json:"node,omitempty"`
 	Message string `json:"message"`
+}
+
+// Block notes a Pod that stays on its node.
+func (d *Drain) Block(namespace, pod, node, message string) {
+	if len(d.Nodes) == 0 {
+		node = ""
+	}
+	d.Blocked = append(d.Blocked, BlockedEviction{Pod: PodID{Cluster: d.Cluster, Namespace: namespace, Name: pod}, Node: node, Message: message})
+}
+
+// All lists the nodes that were drained.
+func (d *Drain) All() []string {
+	if len(d.Nodes) > 0 {
+		return d.Nodes
+	}
+	return []string{d.Node}
 }
 
 // Cluster finds a cluster by name.
@@ -128,4 +151,13 @@ func (o *Observation) Cluster(name string) *Cluster {
 		}
 	}
 	return nil
+}
+
+// ReadinessChange is about one of a cluster's Pods or Evicted.
+type ReadinessChange struct {
+	// Order rises with each change of the step, in whichever cluster.
+	Order     int    `json:"order"`
+	Namespace string `json:"namespace"`
+	Pod       string `json:"pod"`
+	Ready     bool   `json:"ready,omitempty"`
 }

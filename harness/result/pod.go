@@ -43,6 +43,8 @@ type Pod struct {
 	Owners []ObjectID `json:"owners,omitempty"`
 	State  PodState   `json:"state"`
 	Node   string     `json:"node,omitempty"`
+	// Ready is set if a Service would send it requests.
+	Ready bool `json:"ready,omitempty"`
 	// Message says why the Pod is not running; for a Pending Pod, in the scheduler's words.
 	Message string `json:"message,omitempty"`
 	// Causes are the reasons in the scheduler's verdict on a Pending Pod.

@@ -61,6 +61,7 @@ type ExpectPods struct {
 	With      *Relation        `key:"with" doc:"Every Pod shares a domain with those Pods."`
 	ApartFrom *Relation        `key:"apartFrom" doc:"No Pod shares a domain with those Pods."`
 	Evicted   *Count           `key:"evicted" doc:"How many running Pods were removed during the step."`
+	Available *Count           `key:"available" doc:"The fewest Pods that were ready at any moment of the step."`
 	Rollout   result.Rollout   `key:"rollout" doc:"Whether the workload reached its latest revision."`
 	Refused   *regexp.Regexp   `key:"refused" doc:"Matches the reason why the controller cannot create its Pods."`
 }
@@ -145,6 +146,6 @@ type ExpectReport struct {
 // ExpectDrain is about whether a disruption budget blocked the step's drain.
 type ExpectDrain struct {
 	Base
-	Ref     Ref  `key:"drain,required" doc:"The node that this step drains."`
-	Blocked bool `key:"blocked,required" doc:"Whether a disruption budget blocked the drain."`
+	Nodes   NodeTargets `key:"drain,required" doc:"Nodes that this step drains."`
+	Blocked bool        `key:"blocked,required" doc:"Whether a disruption budget blocked the drain of any of them."`
 }

@@ -50,22 +50,23 @@ type topologyFile struct {
 // stepFields has a field for each action, of which a step sets at most one.
 type stepFields struct {
 	Step
-	Apply       *Apply       `key:"apply" doc:"Files, folders, kustomizations, charts and inline objects to create or update, in order."`
-	Delete      *Delete      `key:"delete" doc:"References, or files of the objects, to delete."`
-	Scale       *Scale       `key:"scale" doc:"The new replica count of each workload, or min or max for an autoscaler."`
-	Patch       *Patch       `key:"patch" doc:"What to merge into each object, as kubectl patch would."`
-	Subresource string       `key:"subresource" doc:"The subresource that patch goes to."`
-	Label       *Label       `key:"label" doc:"For each object, key=value to set and key- to remove."`
-	Taint       *Taint       `key:"taint" doc:"For each node or member, key=value:Effect to add and key- to remove."`
-	Restart     *Restart     `key:"restart" doc:"A workload to roll out again."`
-	Cordon      *Cordon      `key:"cordon" doc:"A node to mark unschedulable."`
-	Uncordon    *Uncordon    `key:"uncordon" doc:"A node to mark schedulable."`
-	Drain       *Drain       `key:"drain" doc:"A node to cordon and empty."`
-	AddNodes    *AddNodes    `key:"addNodes" doc:"Nodes to join, written as in a topology."`
-	RemoveNodes *RemoveNodes `key:"removeNodes" doc:"The names of nodes to take away."`
-	Disconnect  *Disconnect  `key:"disconnect" doc:"A member to cut off from Karmada."`
-	Reconnect   *Reconnect   `key:"reconnect" doc:"A member to join to Karmada again."`
-	Wait        *Wait        `key:"wait" doc:"How long to let real timers run, such as 5s."`
+	Apply        *Apply        `key:"apply" doc:"Files, folders, kustomizations, charts and inline objects to create or update, in order."`
+	Delete       *Delete       `key:"delete" doc:"References, or files of the objects, to delete."`
+	Scale        *Scale        `key:"scale" doc:"The new replica count of each workload, or min or max for an autoscaler."`
+	Patch        *Patch        `key:"patch" doc:"What to merge into each object, as kubectl patch would."`
+	Subresource  string        `key:"subresource" doc:"The subresource that patch goes to."`
+	Label        *Label        `key:"label" doc:"For each object, key=value to set and key- to remove."`
+	Taint        *Taint        `key:"taint" doc:"For each node or member, key=value:Effect to add and key- to remove."`
+	Restart      *Restart      `key:"restart" doc:"A workload to roll out again."`
+	Cordon       *Cordon       `key:"cordon" doc:"Nodes to mark unschedulable."`
+	Uncordon     *Uncordon     `key:"uncordon" doc:"Nodes to mark schedulable."`
+	Drain        *Drain        `key:"drain" doc:"Nodes to cordon and empty."`
+	AddNodes     *AddNodes     `key:"addNodes" doc:"Nodes to join, written as in a topology."`
+	RemoveNodes  *RemoveNodes  `key:"removeNodes" doc:"Nodes to take away."`
+	ReplaceNodes *ReplaceNodes `key:"replaceNodes" doc:"Nodes to upgrade one at a time: add a twin, drain, remove."`
+	Disconnect   *Disconnect   `key:"disconnect" doc:"A member to cut off from Karmada."`
+	Reconnect    *Reconnect    `key:"reconnect" doc:"A member to join to Karmada again."`
+	Wait         *Wait         `key:"wait" doc:"How long to let real timers run, such as 5s."`
 }
 
 type countRange struct {
@@ -83,8 +84,8 @@ type (
 	topologyFields clusters.Topology
 	kyvernoFields  clusters.Kyverno
 	userFields     User
-	// nodeRef may be a bare name.
-	nodeRef Ref
+	// subject may be a selector of nodes.
+	subject Ref
 	// fixture is one entry of apply, and deletion one of delete.
 	fixture  []Object
 	deletion []Ref
@@ -99,7 +100,6 @@ func init() { fileFormat = sync.OnceValue(newFormat) }
 
 func newFormat() format {
 	version := []shape{oneOf[string](choiceOf("apiVersion", APIVersion))}
-	node := []shape{mapped(func(ref nodeRef) Ref { return Ref(ref) })}
 	return format{
 		fieldOf[scenarioFile]("apiVersion"): version,
 		fieldOf[topologyFile]("apiVersion"): version,
@@ -128,35 +128,36 @@ func newFormat() format {
 			mapped(func(name string) User { return User{Name: name} }),
 			mapped(func(user userFields) User { return User(user) }),
 		},
-		slotOf[Ref]():      {placedRef[Ref](ParseRef)},
-		slotOf[nodeRef]():  {placedRef[nodeRef](ParseNodeRef)},
-		slotOf[fixture]():  {from((*decoder).fixtureAt), from((*decoder).inlineFixture), chartShape()},
-		slotOf[deletion](): {from((*decoder).deletion)},
+		slotOf[Ref]():         {placedRef[Ref](ParseRef)},
+		slotOf[subject]():     {placedRef[subject](ParseSubject)},
+		slotOf[NodeTargets](): nodeTargetShapes(),
+		slotOf[fixture]():     {from((*decoder).fixtureAt), from((*decoder).inlineFixture), chartShape()},
+		slotOf[deletion]():    {from((*decoder).deletion)},
 		slotOf[changes](): {
 			mapped(func(text string) changes { return strings.Fields(text) }),
 			mapped(func(list []string) changes { return strings.Fields(strings.Join(list, " ")) }),
 		},
-		slotOf[Apply]():       oneOrList(func(list []fixture) Apply { return Apply{slices.Concat(list...)} }),
-		slotOf[Delete]():      oneOrList(func(list []deletion) Delete { return Delete{slices.Concat(list...)} }),
-		slotOf[Scale]():       {targets(scaleTarget, func(t []ScaleTarget) Scale { return Scale{t} })},
-		slotOf[Patch]():       {targets(patchTarget, func(t []PatchTarget) Patch { return Patch{t} })},
-		slotOf[Label]():       {targets(ParseLabelChanges, func(t []LabelTarget) Label { return Label{t} })},
-		slotOf[Taint]():       {targets(ParseTaintChanges, func(t []TaintTarget) Taint { return Taint{t} })},
-		slotOf[Restart]():     {mapped(func(ref Ref) Restart { return Restart{ref} })},
-		slotOf[Cordon]():      {mapped(func(ref nodeRef) Cordon { return Cordon{Ref(ref)} })},
-		slotOf[Uncordon]():    {mapped(func(ref nodeRef) Uncordon { return Uncordon{Ref(ref)} })},
-		slotOf[Drain]():       {mapped(func(ref nodeRef) Drain { return Drain{Ref(ref)} })},
-		slotOf[AddNodes]():    {from(addNodes)},
-		slotOf[RemoveNodes](): oneOrList(func(names []string) RemoveNodes { return RemoveNodes{names} }),
-		slotOf[Disconnect]():  {mapped(func(name string) Disconnect { return Disconnect{strings.TrimPrefix(name, "cluster/")} })},
-		slotOf[Reconnect]():   {mapped(func(name string) Reconnect { return Reconnect{strings.TrimPrefix(name, "cluster/")} })},
-		slotOf[Wait]():        {parsed(parseWait)},
+		slotOf[Apply]():        oneOrList(func(list []fixture) Apply { return Apply{slices.Concat(list...)} }),
+		slotOf[Delete]():       oneOrList(func(list []deletion) Delete { return Delete{slices.Concat(list...)} }),
+		slotOf[Scale]():        {targets[Ref](scaleTarget, func(t []ScaleTarget) Scale { return Scale{t} })},
+		slotOf[Patch]():        {targets[Ref](patchTarget, func(t []PatchTarget) Patch { return Patch{t} })},
+		slotOf[Label]():        {targets[subject](ParseLabelChanges, func(t []LabelTarget) Label { return Label{t} })},
+		slotOf[Taint]():        {targets[subject](ParseTaintChanges, func(t []TaintTarget) Taint { return Taint{t} })},
+		slotOf[Restart]():      {mapped(func(ref Ref) Restart { return Restart{ref} })},
+		slotOf[Cordon]():       {mapped(func(nodes NodeTargets) Cordon { return Cordon{nodes} })},
+		slotOf[Uncordon]():     {mapped(func(nodes NodeTargets) Uncordon { return Uncordon{nodes} })},
+		slotOf[Drain]():        {mapped(func(nodes NodeTargets) Drain { return Drain{nodes} })},
+		slotOf[AddNodes]():     {from(addNodes)},
+		slotOf[RemoveNodes]():  {mapped(func(nodes NodeTargets) RemoveNodes { return RemoveNodes{nodes} })},
+		slotOf[ReplaceNodes](): {mapped(func(nodes NodeTargets) ReplaceNodes { return ReplaceNodes{nodes} })},
+		slotOf[Disconnect]():   {mapped(func(name string) Disconnect { return Disconnect{strings.TrimPrefix(name, "cluster/")} })},
+		slotOf[Reconnect]():    {mapped(func(name string) Reconnect { return Reconnect{strings.TrimPrefix(name, "cluster/")} })},
+		slotOf[Wait]():         {parsed(parseWait)},
 
 		slotOf[Expectation](): {
 			expectation[ExpectPods](), expectation[ExpectAdmission](), expectation[ExpectPropagation](),
 			expectation[ExpectCaptures](), expectation[ExpectObject](), expectation[ExpectReport](), expectation[ExpectDrain](),
 		},
-		fieldOf[ExpectDrain]("drain"):   node,
 		fieldOf[ExpectReport]("result"): {oneOf[string](reportResults)},
 		slotOf[result.Cause]():          {oneOf[result.Cause](causes)},
 		slotOf[result.Verdict]():        {oneOf[result.Verdict](verdicts)},
@@ -180,7 +181,7 @@ func oneOrList[E, T any](convert func([]E) T) []shape {
 	return []shape{mapped(func(one E) T { return convert([]E{one}) }), mapped(convert)}
 }
 
-func placedRef[T Ref | nodeRef](parse func(string) (Ref, error)) shape {
+func placedRef[T Ref | subject](parse func(string) (Ref, error)) shape {
 	return from(func(_ *decoder, node manifest.Node, text string) (T, error) {
 		ref, err := parse(text)
 		ref.Source = node.Position()
@@ -189,14 +190,14 @@ func placedRef[T Ref | nodeRef](parse func(string) (Ref, error)) shape {
 }
 
 // targets is the shape of an action that maps references to arguments.
-func targets[V, Target, A any](target func(Ref, V) (Target, error), action func([]Target) A) shape {
-	return parsed(func(written pairs[Ref, V]) (A, error) {
+func targets[K Ref | subject, V, Target, A any](target func(Ref, V) (Target, error), action func([]Target) A) shape {
+	return parsed(func(written pairs[K, V]) (A, error) {
 		var errs Errors
 		list := make([]Target, len(written))
 		for i, pair := range written {
 			var err error
-			list[i], err = target(pair.Key, pair.Value)
-			errs.Add(pair.Key.Source, err)
+			list[i], err = target(Ref(pair.Key), pair.Value)
+			errs.Add(Ref(pair.Key).Source, err)
 		}
 		return action(list), errs.Err()
 	})

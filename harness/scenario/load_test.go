@@ -99,8 +99,8 @@ func TestLoadReadsEveryField(t *testing.T) {
 		Patch{[]PatchTarget{{Ref: slow, Patch: json.RawMessage(`{"metadata":{"labels":{"tier":"low"}}}`)}}},
 		Label{[]LabelTarget{{slow, map[string]string{"rack": "1"}, []string{"disk"}}, {ref("no", "fast-1"), map[string]string{"rack": "2"}, nil}}},
 		Taint{[]TaintTarget{{slow, []corev1.Taint{{Key: "a", Value: "b", Effect: "NoExecute"}}, []corev1.Taint{{Key: "c"}, {Key: "d", Effect: "NoSchedule"}}}}},
-		Restart{web}, Cordon{slow}, Uncordon{slow}, Drain{slow},
-		AddNodes{[]clusters.NodeGroup{{Name: "spare", Count: new(2)}}}, RemoveNodes{[]string{"spare-1"}}, Wait{90 * time.Second},
+		Restart{web}, Cordon{NodesNamed("slow")}, Uncordon{NodesNamed("slow")}, Drain{NodesNamed("slow")},
+		AddNodes{[]clusters.NodeGroup{{Name: "spare", Count: new(2)}}}, RemoveNodes{NodesNamed("spare-1")}, Wait{90 * time.Second},
 		Delete{[]Ref{{Namespace: "shop", Kind: "Deployment.apps", Name: "web"}, ref("pod", "bare")}},
 	}, actions)
 	same(t, []*User{{"ann", []string{"dev"}}, {Name: "bob"}}, []*User{s.Steps[0].As, s.Steps[1].As})

@@ -157,20 +157,8 @@ type TaintTarget struct {
 // Restart starts a rollout of a workload.
 type Restart struct{ Ref Ref }
 
-// Cordon marks a node unschedulable.
-type Cordon struct{ Ref Ref }
-
-// Uncordon marks a node schedulable.
-type Uncordon struct{ Ref Ref }
-
-// Drain cordons a node and evicts its Pods.
-type Drain struct{ Ref Ref }
-
 // AddNodes joins nodes to the cluster.
 type AddNodes struct{ Nodes []clusters.NodeGroup }
-
-// RemoveNodes takes nodes away, with their Pods.
-type RemoveNodes struct{ Names []string }
 
 // Disconnect cuts Karmada off from a member.
 type Disconnect struct{ Member string }
@@ -181,18 +169,14 @@ type Reconnect struct{ Member string }
 // Wait lets real timers run.
 type Wait struct{ Duration time.Duration }
 
-func (Apply) action()       {}
-func (Delete) action()      {}
-func (Scale) action()       {}
-func (Patch) action()       {}
-func (Label) action()       {}
-func (Taint) action()       {}
-func (Restart) action()     {}
-func (Cordon) action()      {}
-func (Uncordon) action()    {}
-func (Drain) action()       {}
-func (AddNodes) action()    {}
-func (RemoveNodes) action() {}
-func (Disconnect) action()  {}
-func (Reconnect) action()   {}
-func (Wait) action()        {}
+func (Apply) action()      {}
+func (Delete) action()     {}
+func (Scale) action()      {}
+func (Patch) action()      {}
+func (Label) action()      {}
+func (Taint) action()      {}
+func (Restart) action()    {}
+func (AddNodes) action()   {}
+func (Disconnect) action() {}
+func (Reconnect) action()  {}
+func (Wait) action()       {}

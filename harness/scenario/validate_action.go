@@ -48,25 +48,31 @@ func (c actionCheck) run() {
 	case Patch:
 		each(c, "patch", "object", action.Targets, c.patch)
 	case Label:
-		each(c, "label", "object", action.Targets, c.label)
+		each(c, "label", "object", action.Targets, func(target LabelTarget) {
+			for _, target.Ref = range c.subjects("label", target.Ref) {
+				c.label(target)
+			}
+		})
 	case Taint:
-		each(c, "taint", "node or member", action.Targets, c.taint)
+		each(c, "taint", "node or member", action.Targets, func(target TaintTarget) {
+			for _, target.Ref = range c.subjects("taint", target.Ref) {
+				c.taint(target)
+			}
+		})
 	case Restart:
 		c.target(action.Ref)
 	case Cordon:
-		c.nodeTarget("cordon", action.Ref)
+		c.nodeTargets("cordon", action.Nodes)
 	case Uncordon:
-		c.nodeTarget("uncordon", action.Ref)
+		c.nodeTargets("uncordon", action.Nodes)
 	case Drain:
-		c.nodeTarget("drain", action.Ref)
+		c.nodeTargets("drain", action.Nodes)
 	case AddNodes:
 		c.addNodes(action.Nodes)
 	case RemoveNodes:
-		each(c, "removeNodes", "node", action.Names, func(name string) {
-			if nodes := c.target(Ref{Kind: "node", Name: name, Source: c.at("removeNodes")}); nodes != nil {
-				nodes.gone[name] = true
-			}
-		})
+		c.removeNodes(action.Nodes)
+	case ReplaceNodes:
+		c.replaceNodes(action.Nodes)
 	case Disconnect:
 		c.errs.Add(c.at("disconnect"), c.checkMember(action.Member))
 	case Reconnect:
@@ -120,14 +126,6 @@ func (c actionCheck) relabel(stock *inventory, name string, set map[string]strin
 	if !refused || !stock.has(name) {
 		stock.relabel(name, set, remove)
 	}
-}
-
-func (c actionCheck) nodeTarget(key string, ref Ref) {
-	if !ref.isNode() {
-		c.errs.Addf(c.atRef(ref), "%s takes a node, not %s", key, ref)
-		return
-	}
-	c.target(ref)
 }
 
 func (c actionCheck) delete(ref Ref) {

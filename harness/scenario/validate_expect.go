@@ -240,10 +240,3 @@ func (c expectCheck) report(e *ExpectReport) {
 		c.fail("report", "needs Kyverno; %s", kyvernoFix(c.cluster, c.isFleet()))
 	}
 }
-
-func (c expectCheck) drain(e *ExpectDrain) {
-	drain, ok := c.step.Action.(Drain)
-	if !ok || !e.Ref.isNode() || drain.Ref.Name != e.Ref.Name || c.cluster != c.step.Cluster {
-		c.fail("drain", "the step does not drain %s", e.Ref)
-	}
-}

@@ -49,11 +49,11 @@ func (a *actor) act(ctx context.Context) error {
 	case scenario.Restart:
 		return a.restart(ctx, action.Ref)
 	case scenario.Cordon:
-		return a.cordon(ctx, action.Ref, true)
+		return a.onNodes(ctx, action.Nodes, a.cordon)
 	case scenario.Uncordon:
-		return a.cordon(ctx, action.Ref, false)
+		return a.onNodes(ctx, action.Nodes, a.uncordon)
 	case scenario.Drain:
-		return a.drain(ctx, action.Ref)
+		return a.onNodes(ctx, action.Nodes, a.drain)
 	case scenario.AddNodes:
 		nodes, err := clusters.ExpandNodes(action.Nodes)
 		if err != nil {
@@ -61,7 +61,9 @@ func (a *actor) act(ctx context.Context) error {
 		}
 		return a.member.AddNodes(ctx, nodes)
 	case scenario.RemoveNodes:
-		return a.member.RemoveNodes(ctx, action.Names)
+		return a.onNodes(ctx, action.Nodes, a.member.RemoveNodes)
+	case scenario.ReplaceNodes:
+		return a.onNodes(ctx, action.Nodes, a.replaceNodes)
 	case scenario.Disconnect:
 		return a.engine.fleet.SetReachable(ctx, action.Member, false)
 	case scenario.Reconnect:

@@ -33,15 +33,17 @@ func Describe(action scenario.Action) string {
 	case scenario.Restart:
 		return "restart " + action.Ref.String()
 	case scenario.Cordon:
-		return "cordon " + action.Ref.String()
+		return "cordon " + describeNodes(action.Nodes)
 	case scenario.Uncordon:
-		return "uncordon " + action.Ref.String()
+		return "uncordon " + describeNodes(action.Nodes)
 	case scenario.Drain:
-		return "drain " + action.Ref.String()
+		return "drain " + describeNodes(action.Nodes)
 	case scenario.AddNodes:
 		return "add nodes " + listed(action.Nodes, func(group clusters.NodeGroup) string { return group.Name })
 	case scenario.RemoveNodes:
-		return "remove nodes " + listed(action.Names, strings.Clone)
+		return "remove nodes " + namedNodes(action.Nodes)
+	case scenario.ReplaceNodes:
+		return "replace nodes " + namedNodes(action.Nodes)
 	case scenario.Disconnect:
 		return "disconnect " + action.Member
 	case scenario.Reconnect:
@@ -57,6 +59,20 @@ func describeFixture(object scenario.Object) string {
 		return "release " + object.Chart.Release
 	}
 	return strings.ToLower(object.GetKind()) + "/" + object.GetName()
+}
+
+func describeNodes(nodes scenario.NodeTargets) string {
+	if len(nodes.Names) == 1 {
+		return nodes.String()
+	}
+	return "nodes " + namedNodes(nodes)
+}
+
+func namedNodes(nodes scenario.NodeTargets) string {
+	if nodes.Selector != nil {
+		return "with " + nodes.String()
+	}
+	return listed(nodes.Names, strings.Clone)
 }
 
 func describeLabels(target scenario.LabelTarget) string {

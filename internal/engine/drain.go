@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,44 +14,77 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
-	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/api"
 )
 
-// drain is kubectl drain --force --ignore-daemonsets --delete-emptydir-data. Where kubectl retries
-// on a timer, this settles between rounds, so a round that evicts nothing proves that none ever will.
-func (a *actor) drain(ctx context.Context, ref scenario.Ref) error {
-	if err := a.cordon(ctx, ref, true); err != nil || a.requests[0].Verdict != result.Admitted {
-		return err
+func (a *actor) drain(ctx context.Context, names []string) error {
+	a.beginDrain(names)
+	_, err := a.empty(ctx, names)
+	return err
+}
+
+func (a *actor) beginDrain(names []string) {
+	a.drained = &result.Drain{Cluster: a.member.Name(), Node: names[0]}
+	if len(names) > 1 {
+		a.drained.Nodes = names
 	}
+	a.drainedLabels = map[string]map[string]string{}
+	for _, node := range a.member.nodes() {
+		a.drainedLabels[node.Name] = node.Labels
+	}
+}
+
+// empty is kubectl drain --force --ignore-daemonsets --delete-emptydir-data. Where kubectl retries
+// on a timer, this settles between rounds, so a round that evicts nothing proves that none ever will.
+// kubectl waits for no replacement between two nodes, so their Pods all go in one round.
+func (a *actor) empty(ctx context.Context, names []string) (emptied bool, err error) {
+	sent := len(a.requests)
+	err = a.cordon(ctx, names)
+	if err != nil || slices.ContainsFunc(a.requests[sent:], func(r result.Request) bool { return r.Verdict != result.Admitted }) {
+		return false, err
+	}
+	_, err = a.engine.rest(ctx, clusters.SettleOptions{Turns: true})
+	if err != nil {
+		return false, err
+	}
+	pods, err := a.podsToEvict(ctx, names)
+	if err != nil {
+		return false, err
+	}
+	outcome, earlier := a.drained, len(a.drained.Blocked)
+	for {
+		outcome.Blocked = outcome.Blocked[:earlier]
+		remaining, evicted, err := a.evict(ctx, a.member.EvictionOrder(pods), outcome)
+		if err != nil || len(remaining) == 0 {
+			return err == nil, err
+		}
+		if !evicted {
+			outcome.Node = cmp.Or(outcome.Blocked[0].Node, outcome.Node)
+			return false, nil
+		}
+		_, err = a.engine.rest(ctx, clusters.SettleOptions{Turns: true})
+		if err != nil {
+			return false, err
+		}
+		pods = remaining
+	}
+}
+
+func (a *actor) podsToEvict(ctx context.Context, names []string) (pods []*corev1.Pod, err error) {
 	helper := drain.Helper{
 		Ctx: ctx, Client: a.member.client.Typed, Out: io.Discard, ErrOut: io.Discard,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
 	}
-	if _, err := a.engine.rest(ctx, clusters.SettleOptions{Turns: true}); err != nil {
-		return err
-	}
-	list, problems := helper.GetPodsForDeletion(ref.Name)
-	if err := errors.Join(problems...); err != nil {
-		return err
-	}
-	outcome := &result.Drain{Cluster: a.member.Name(), Node: ref.Name}
-	a.drained = outcome
-	var pods []*corev1.Pod
-	for _, pod := range list.Pods() {
-		pods = append(pods, &pod)
-	}
-	for {
-		outcome.Blocked = nil
-		remaining, evicted, err := a.evict(ctx, a.member.EvictionOrder(pods), outcome)
-		if err != nil || len(remaining) == 0 || !evicted {
-			return err
+	for _, name := range names {
+		list, problems := helper.GetPodsForDeletion(name)
+		if len(problems) > 0 {
+			return nil, errors.Join(problems...)
 		}
-		if _, err := a.engine.rest(ctx, clusters.SettleOptions{Turns: true}); err != nil {
-			return err
+		for _, pod := range list.Pods() {
+			pods = append(pods, &pod)
 		}
-		pods = remaining
 	}
+	return pods, nil
 }
 
 // evict tries each Pod once, and returns those that a budget kept.
@@ -64,9 +99,7 @@ func (a *actor) evict(ctx context.Context, pods []*corev1.Pod, outcome *result.D
 			evicted = true
 		case apierrors.IsTooManyRequests(reply.Err) || strings.Contains(reply.Err.Error(), "more than one PodDisruptionBudget"):
 			remaining = append(remaining, pod)
-			outcome.Blocked = append(outcome.Blocked, result.BlockedEviction{
-				Pod: result.PodID{Cluster: a.member.Name(), Namespace: pod.Namespace, Name: pod.Name}, Message: withCauses(reply.Err),
-			})
+			outcome.Block(pod.Namespace, pod.Name, pod.Spec.NodeName, withCauses(reply.Err))
 		default:
 			if err := a.request(ctx, api.TargetOf(kind, pod.Namespace, pod.Name), a.step.Source, func() api.Reply { return reply }); err != nil {
 				return nil, false, err

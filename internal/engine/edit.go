@@ -62,7 +62,7 @@ func (a *actor) merge(ctx context.Context, ref scenario.Ref, build func(target a
 }
 
 func (a *actor) label(ctx context.Context, change scenario.LabelTarget) error {
-	return a.merge(ctx, change.Ref, func(target api.Target, stored []byte) ([]byte, error) {
+	return a.mergeEach(ctx, change.Ref, func(target api.Target, stored []byte) ([]byte, error) {
 		var object metav1.PartialObjectMetadata
 		if err := json.Unmarshal(stored, &object); err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func (a *actor) label(ctx context.Context, change scenario.LabelTarget) error {
 
 // taint works on nodes and on Karmada's Clusters, which keep their taints in the same field.
 func (a *actor) taint(ctx context.Context, change scenario.TaintTarget) error {
-	return a.merge(ctx, change.Ref, func(target api.Target, stored []byte) ([]byte, error) {
+	return a.mergeEach(ctx, change.Ref, func(target api.Target, stored []byte) ([]byte, error) {
 		var object struct {
 			Spec struct{ Taints []corev1.Taint }
 		}
@@ -125,8 +125,4 @@ func (a *actor) restart(ctx context.Context, ref scenario.Ref) error {
 		a.engine.restarts++
 		return fmt.Appendf(nil, patch, started.Add(time.Duration(a.engine.restarts)).Format(time.RFC3339Nano)), nil
 	})
-}
-
-func (a *actor) cordon(ctx context.Context, ref scenario.Ref, unschedulable bool) error {
-	return a.patch(ctx, scenario.PatchTarget{Ref: ref, Patch: fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, unschedulable)})
 }

@@ -45,6 +45,7 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 		}
 		observation.Clusters = append(observation.Clusters, cluster)
 	}
+	observe.Readiness(observation, e.states)
 	hub := e.states[0].Federation
 	if hub == nil {
 		return observation, e.addMutations(ctx, observation)

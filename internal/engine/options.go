@@ -62,7 +62,7 @@ func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 		}
 	}
 	return clusters.Spec{
-		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events,
+		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events, Availability: availabilityOf(s.Steps),
 		Scores: needs.Eligible || o.Thorough, Eligible: needs.Eligible || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
 		Mutations: appliesMutation(s.Steps...),
 	}
@@ -93,4 +93,20 @@ func (o Options) withVersions(topology clusters.Topology) clusters.Topology {
 		topology.Members[i].Kyverno = kyverno(member.Kyverno)
 	}
 	return topology
+}
+
+func availabilityOf(steps []scenario.Step) (availability clusters.Availability) {
+	for _, step := range steps {
+		for _, expectation := range step.Expect {
+			e, ok := expectation.(*scenario.ExpectPods)
+			if !ok || e.Available == nil {
+				continue
+			}
+			availability.Needed = true
+			if e.Pods.Selector != nil && !slices.Contains(availability.Selectors, e.Pods.Selector.String()) {
+				availability.Selectors = append(availability.Selectors, e.Pods.Selector.String())
+			}
+		}
+	}
+	return availability
 }

@@ -15,6 +15,8 @@ type taken struct {
 	step     scenario.Step
 	requests []result.Request
 	drained  *result.Drain
+	// drainedLabels has those of each node when the drain began.
+	drainedLabels map[string]map[string]string
 	// before is the clusters as the step found them. It is empty after a reset.
 	before    []clusters.State
 	baselines map[string]baseline
@@ -29,6 +31,9 @@ func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, err
 	target, err := e.member(step.Cluster)
 	if err != nil {
 		return judge.Input{}, err
+	}
+	for _, m := range e.members {
+		m.BeginStep()
 	}
 	next := &taken{step: step, before: e.states}
 	if next.baselines, err = e.baselines(step); err != nil {
@@ -80,7 +85,7 @@ func (e *Engine) settle(ctx context.Context, step scenario.Step) (judge.Input, e
 		return judge.Input{}, err
 	}
 	e.states = states
-	in := judge.Input{Step: &step, Policies: e.policies(), Assume: e.topology.Assume}
+	in := judge.Input{Step: &step, Policies: e.policies(), Assume: e.topology.Assume, DrainedLabels: e.latest.drainedLabels}
 	if in.Referents, err = e.referents(ctx, step); err != nil {
 		return in, err
 	}

@@ -57,6 +57,11 @@ func (m *mentions) set(words ...string) {
 	m.seen[place] = true
 	for _, one := range words {
 		m.places[one] += place
+		// To name a twin is to tell the node that it replaces from the others.
+		for twins := place; strings.HasSuffix(one, scenario.TwinSuffix); {
+			one, twins = strings.TrimSuffix(one, scenario.TwinSuffix), mix(twins)
+			m.places[one] += twins
+		}
 	}
 }
 

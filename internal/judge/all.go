@@ -100,5 +100,5 @@ func isAtRest(sel *selection, e *scenario.ExpectPods) bool {
 	case len(sel.pods) > 0 || sel.id.Kind == "CronJob":
 		return true
 	}
-	return !wants && sel.id.Kind != "Pod" && e.Running == nil && (e.Evicted == nil || len(sel.evicted) == 0)
+	return !wants && sel.id.Kind != "Pod" && e.Running == nil && (e.Available == nil || len(sel.evicted) == 0) && (e.Evicted == nil || len(sel.evicted) == 0)
 }

@@ -80,12 +80,12 @@ func drained(blocked ...result.BlockedEviction) *result.Observation {
 
 func TestDrain(t *testing.T) {
 	blocked := drained(result.BlockedEviction{Pod: result.PodID{Name: "web-0"}, Message: "budget"})
-	verify(t, blocked, &scenario.ExpectDrain{Ref: ref("node/a1"), Blocked: true}, "")
-	verify(t, drained(), &scenario.ExpectDrain{Ref: ref("node/a1")}, "")
-	verify(t, blocked, &scenario.ExpectDrain{Ref: ref("node/a1")}, "blocked | budget")
-	verify(t, drained(), &scenario.ExpectDrain{Ref: ref("node/a1"), Blocked: true}, "blocked")
-	verify(t, drained(), &scenario.ExpectDrain{Ref: ref("node/a2")}, "drain")
-	verify(t, cluster(), &scenario.ExpectDrain{Ref: ref("node/a1")}, "drain")
+	verify(t, blocked, &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1"), Blocked: true}, "")
+	verify(t, drained(), &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1")}, "")
+	verify(t, blocked, &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1")}, "blocked | budget")
+	verify(t, drained(), &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1"), Blocked: true}, "blocked")
+	verify(t, drained(), &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a2")}, "drain")
+	verify(t, cluster(), &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1")}, "drain")
 }
 
 func TestStepChecksWhatItTakesForGranted(t *testing.T) {
@@ -108,7 +108,7 @@ func TestStepChecksWhatItTakesForGranted(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	got := failures(&scenario.ExpectAdmission{Ref: ref("pod/bare"), Verdict: result.Denied},
-		&scenario.ExpectAdmission{Ref: ref("ingress/old"), Verdict: result.Invalid}, &scenario.ExpectDrain{Ref: ref("node/a1"), Blocked: true})
+		&scenario.ExpectAdmission{Ref: ref("ingress/old"), Verdict: result.Invalid}, &scenario.ExpectDrain{Nodes: scenario.NodesNamed("a1"), Blocked: true})
 	if want := "admission: pod/twice@"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

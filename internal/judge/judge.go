@@ -20,6 +20,8 @@ type Input struct {
 	Referents map[Reference]Referent
 	// Policies has the name of every policy that the scenario has applied. It may be nil.
 	Policies map[string]bool
+	// DrainedLabels has the labels of each node as the step's drain found it. An upgrade removes the nodes.
+	DrainedLabels map[string]map[string]string
 	// Assume is what the topology assumes, and so is not worth advising.
 	Assume []clusters.Assumption
 }

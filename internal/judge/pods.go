@@ -51,6 +51,7 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 	p.stranded(result.NotStarted, "the kubelet cannot start")
 	p.refusal()
 	p.counts()
+	p.available()
 	p.causes()
 	p.rollout()
 	p.eligible()

@@ -101,6 +101,8 @@ func (s *scope) names(set scenario.NodeSet, clusters map[string]bool) map[string
 
 // selection is what a set of Pods comes to.
 type selection struct {
+	// has tells the Pods of the set.
+	has       func(*result.Pod) bool
 	id        result.ObjectID
 	pods      []pod
 	evicted   []pod
@@ -138,9 +140,10 @@ func (j *judgement) selectIn(s *scope, set scenario.PodSet, subject result.Objec
 			return id == sel.id || slices.Contains(owners, sel.id)
 		}
 	}
+	sel.has = func(p *result.Pod) bool { return has(workload.PodID(p), p.Owners, p.Labels) }
 	among := func(cluster string, pods []result.Pod) (found []pod) {
 		for i := range pods {
-			if p := &pods[i]; has(workload.PodID(p), p.Owners, p.Labels) {
+			if p := &pods[i]; sel.has(p) {
 				found = append(found, s.pod(cluster, p))
 			}
 		}
@@ -149,7 +152,7 @@ func (j *judgement) selectIn(s *scope, set scenario.PodSet, subject result.Objec
 	for _, cluster := range s.clusters {
 		sel.pods = append(sel.pods, among(cluster.Name, cluster.Pods)...)
 		for i := range cluster.Evicted {
-			if p := &cluster.Evicted[i]; has(workload.PodID(p), p.Owners, p.Labels) {
+			if p := &cluster.Evicted[i]; sel.has(p) {
 				sel.evicted = append(sel.evicted, pod{Pod: p, cluster: cluster.Name})
 			}
 		}

@@ -95,5 +95,5 @@ func (r *recorder) blockedDrain() []scenario.Expectation {
 	if drain == nil || len(drain.Blocked) == 0 {
 		return nil
 	}
-	return []scenario.Expectation{&scenario.ExpectDrain{Ref: scenario.Ref{Kind: "node", Name: drain.Node}, Blocked: true}}
+	return []scenario.Expectation{&scenario.ExpectDrain{Nodes: scenario.NodesNamed(drain.All()...), Blocked: true}}
 }

@@ -158,6 +158,7 @@ func shapeOf(spec clusters.Spec) string {
 		topology.Members[i] = clusters.Member{Name: member.Name, Kyverno: member.Kyverno}
 	}
 	spec.Scores, spec.Eligible, spec.Mutations, spec.Added = false, false, false, nil
+	spec.Availability = clusters.Availability{}
 	key, _ := json.Marshal(spec)
 	return string(key)
 }

@@ -48,6 +48,11 @@ func encode(value reflect.Value) *yaml.Node {
 			return text(v.Selector.String())
 		}
 		return encode(reflect.ValueOf(v.Names))
+	case scenario.NodeTargets:
+		if len(v.Names) == 1 {
+			return text(v.String())
+		}
+		return encode(reflect.ValueOf(v.NodeSet))
 	case scenario.PodSet:
 		return encodePodSet(v)
 	case []scenario.Expectation:

@@ -153,6 +153,7 @@ func (c *Cluster) State() clusters.State {
 		Nodes:       sorted(journal.List[*corev1.Node](c.Journal, journal.Nodes)),
 		Pods:        sorted(journal.List[*corev1.Pod](c.Journal, journal.Pods)),
 		Stopped:     c.Journal.Stopped(),
+		Readiness:   c.Journal.Readiness(),
 		Controllers: c.Journal.Controllers(),
 		Refusals:    c.controllers.refusalsNow(),
 	}

@@ -57,7 +57,7 @@ func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 	if c.Plan.Karmada {
 		return nil
 	}
-	c.Turns.Eligible = plan.Eligible
+	c.Turns.Eligible, c.Turns.Availability = plan.Eligible, plan.Availability
 	wanted := make(map[string]clusters.Node, len(plan.Nodes))
 	for _, node := range plan.Nodes {
 		wanted[node.Name] = node

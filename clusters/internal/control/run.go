@@ -93,10 +93,11 @@ type Plan struct {
 	Kubernetes clusters.Kubernetes
 	Nodes      []clusters.Node
 	// Karmada marks Karmada's control plane, which stores workloads and runs none.
-	Karmada  bool
-	Scores   bool
-	Eligible bool
-	Events   bool
+	Karmada      bool
+	Scores       bool
+	Eligible     bool
+	Availability clusters.Availability
+	Events       bool
 	// Controllers are further ones of the controller manager, which a provider needs.
 	Controllers []string
 	// APIServerArgs are further flags that an add-on needs.

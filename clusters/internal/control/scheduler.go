@@ -23,6 +23,7 @@ func (c *Cluster) prepareTurns() {
 	c.Turns = &turns.Turns{
 		Cluster: c.Plan.Name, Journal: c.Journal, Gateway: c.Gateway, Changed: c.Run.Changed, Scheduler: c.scheduler,
 		Controllers: c.Plan.Label(components.KubeControllerManager), DropScores: c.dropScores, Eligible: c.Plan.Eligible,
+		Availability: c.Plan.Availability,
 	}
 	c.Turns.Forget()
 }
@@ -80,3 +81,9 @@ func (c *Cluster) Rehearser() clusters.Rehearser {
 	}
 	return c.Turns
 }
+
+// NextNode implements [clusters.Cluster].
+func (c *Cluster) NextNode(left []string) string { return c.Turns.NextNode(left) }
+
+// BeginStep implements [clusters.Cluster].
+func (c *Cluster) BeginStep() { c.Journal.ForgetReadiness() }

@@ -102,7 +102,7 @@ func plansOf(spec clusters.Spec) ([]control.Plan, error) {
 		plans = append(plans, control.Plan{
 			Name: name, Kubernetes: spec.Topology.Kubernetes, Nodes: nodes, Events: spec.Events,
 			Karmada: name == clusters.ControlPlane && len(spec.Topology.Members) > 0,
-			Scores:  spec.Scores, Eligible: spec.Eligible,
+			Scores:  spec.Scores, Eligible: spec.Eligible, Availability: spec.Availability,
 		})
 	}
 	return plans, nil

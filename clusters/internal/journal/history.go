@@ -8,10 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/landfall/landfall/clusters"
 )
 
 // history is what only the order of changes shows, since the baseline.
 type history struct {
+	readiness   []clusters.ReadinessChange
 	stopped     []*corev1.Pod
 	stoppedOnce map[types.UID]bool
 	pinned      map[types.UID]bool
@@ -36,6 +39,7 @@ func (h *history) record(before, after *Entry) {
 		}
 	}
 	was, is := podOf(before), podOf(after)
+	h.noteReadiness(was, is)
 	if was == nil && is != nil && is.Spec.NodeName != "" {
 		h.pinned[is.UID] = true
 	}

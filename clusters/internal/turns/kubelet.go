@@ -34,7 +34,7 @@ func (t *Turns) Withholds(ctx context.Context, namespace, name string) bool {
 	}
 	pod, exists := journal.Get[*corev1.Pod](t.Journal, journal.Pods, namespace, name)
 	// Outside a rollout, a start only makes further turns possible, so it need not wait.
-	if !exists || pod.DeletionTimestamp == nil && (pod.Status.Phase != corev1.PodPending || !t.inRollout(pod)) {
+	if !exists || pod.DeletionTimestamp == nil && (pod.Status.Phase != corev1.PodPending || !t.inRollout(pod) && !t.racesPreemption()) {
 		return false
 	}
 	t.mu.Lock()

@@ -39,7 +39,7 @@ func (t *Turns) Layout() clusters.Layout {
 
 // otherFacts are those that are not about where a Pod is.
 func (t *Turns) otherFacts() []clusters.Fact {
-	facts := slices.Concat(t.workloadFacts(), t.volumeFacts(), t.heldFacts())
+	facts := slices.Concat(t.workloadFacts(), t.volumeFacts(), t.heldFacts(), t.availabilityFacts(), t.upgradeFacts())
 	for _, pod := range t.Journal.Stopped() {
 		facts = append(facts, t.fact("", ownerOf(pod)+" lost a Pod"))
 	}

@@ -42,6 +42,8 @@ type Turns struct {
 	DropScores func(context.Context) error
 	// Eligible makes the nodes that passed each Pod's filters a part of the layout.
 	Eligible bool
+	// Availability does the same for the fewest ready Pods so far in the step.
+	Availability clusters.Availability
 
 	mu sync.Mutex
 	// chooser is nil while nothing is held back.
@@ -51,6 +53,7 @@ type Turns struct {
 
 // held is what a reset forgets.
 type held struct {
+	upgrade upgrade
 	coarse  bool
 	classes map[*corev1.Pod]string
 	// tried has the journal's place when each waiting Pod was last refused, and refreshed the same

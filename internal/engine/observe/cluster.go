@@ -31,7 +31,7 @@ func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluste
 	}
 	for _, pod := range state.Stopped[stoppedBefore:] {
 		evicted := o.pod(pod)
-		evicted.State, evicted.Message = result.Running, ""
+		evicted.State, evicted.Message, evicted.Ready = result.Running, "", false
 		cluster.Evicted = append(cluster.Evicted, evicted)
 	}
 	cluster.Workloads = o.workloads()

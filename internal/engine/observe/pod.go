@@ -18,6 +18,7 @@ import (
 func (o observer) pod(pod *corev1.Pod) result.Pod {
 	observed := result.Pod{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, Owners: o.ownersOf(pod), Node: pod.Spec.NodeName}
 	observed.State, observed.Message = o.stateOf(pod)
+	observed.Ready = observed.State == result.Running && clusters.IsReady(pod)
 	switch {
 	case observed.State != result.Pending:
 	case len(pod.Spec.SchedulingGates) > 0:
