@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/harness/result"
-	"github.com/landfall/landfall/internal/workload"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine/federation"
 	"github.com/landfall/landfall/internal/engine/observe"
 	"github.com/landfall/landfall/internal/redact"
+	"github.com/landfall/landfall/internal/workload"
 )
 
 // mostExplained bounds the Pods that the scheduler is asked about for a step's failed checks.
