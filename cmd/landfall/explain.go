@@ -36,7 +36,7 @@ func newExplainCommand(a *app) *cobra.Command {
 	e.manifests.add(cmd)
 	e.output.add(cmd)
 	cmd.Flags().Lookup("verbose").Usage = "show how every node fared for every workload"
-	cmd.Flags().IntVar(&e.outcomes, "outcomes", 0, "the most outcomes to try (default: 64, and fewer for large manifests)")
+	cmd.Flags().IntVar(&e.outcomes, "outcomes", 0, "the most outcomes to try (default: a few, and fewer for large manifests)")
 	cmd.Flags().BoolVar(&e.enforce, "enforce", false, "try policies that only audit or warn as if they were enforced")
 	return cmd
 }
@@ -73,7 +73,7 @@ func (e *explainCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer e.close(runner)
-	answer, err := runner.Run(cmd.Context(), []*scenario.Scenario{plan.Scenario}, run.Options{Every: true, Outcomes: e.outcomes})
+	answer, err := runner.Run(cmd.Context(), []*scenario.Scenario{plan.Scenario}, run.Options{Every: true, Quick: true, Outcomes: e.outcomes})
 	terminal.Status("")
 	if err != nil {
 		return err

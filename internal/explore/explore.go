@@ -16,6 +16,8 @@ import (
 type Options struct {
 	// Outcomes is the most runs. Zero picks by the size of the scenario.
 	Outcomes int
+	// Quick makes that pick an eighth as large, for someone who waits for an answer.
+	Quick bool
 	// Every goes on after an outcome has failed, and keeps each in [result.Scenario.Runs].
 	Every bool
 	// PastFailures goes on to the next step after one has failed.
@@ -112,7 +114,7 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 		}
 		outcomes = append(outcomes, outcome.verdicts())
 		if budget == 0 {
-			budget = budgetFor(outcome)
+			budget = budgetFor(outcome, options.Quick)
 		}
 		decided := found.Shown.Failed() && !options.Every
 		if search.runs >= budget || decided && (search.runs >= found.Shown.Number+options.Contrasts || byChance(found.Shown, outcomes)) {
@@ -143,12 +145,15 @@ func Replay(ctx context.Context, fresh Clusters, s *scenario.Scenario, outcome O
 }
 
 // budgetFor shrinks as the scenario grows. It counts work and not time, so that it is the same on any machine.
-func budgetFor(first Outcome) int {
+func budgetFor(first Outcome, quick bool) int {
 	size := len(first.made)
 	for _, step := range first.Steps {
 		for _, cluster := range step.Observation.Clusters {
 			size += 3 + len(cluster.Pods)/2 + len(cluster.Nodes)/10
 		}
+	}
+	if quick {
+		size *= 8
 	}
 	return min(max(work/max(size, 1), 1), mostOutcomes)
 }

@@ -74,7 +74,7 @@ func (r *Runner) execute(ctx context.Context, held *lease, s *scenario.Scenario,
 	}
 	search := explore.Options{
 		Outcomes: options.Outcomes, Every: options.Every, PastFailures: options.PastFailures, PastBadInput: options.PastBadInput,
-		Peers: options.Peers, Contrasts: contrasts,
+		Peers: options.Peers, Contrasts: contrasts, Quick: options.Quick,
 	}
 	if options.NoBlame {
 		search.Contrasts = 0

@@ -55,6 +55,8 @@ type Options struct {
 	Repeat int
 	// Outcomes is the most that are tried of each scenario. Zero picks by the scenario's size.
 	Outcomes int
+	// Quick is that of [explore.Options].
+	Quick bool
 	// Exhaustive gives no verdict on a scenario that held in every outcome tried, if there are more.
 	Exhaustive bool
 	// Every, PastFailures, PastBadInput and Peers are those of [explore.Options].
