@@ -12,6 +12,7 @@ import (
 // eachWorkload judges every workload of the set by itself, and names it in each of its mismatches.
 func (j *judgement) eachWorkload(s *scope, e *scenario.ExpectPods) error {
 	var held, failed []result.PodID
+	var refused []result.WorkloadID
 	var subjects []result.ObjectID
 	for _, id := range j.workloadsIn(s, e.Pods.Namespace) {
 		sel := j.selectIn(s, e.Pods, id)
@@ -37,13 +38,14 @@ func (j *judgement) eachWorkload(s *scope, e *scenario.ExpectPods) error {
 			}
 			j.check.Mismatches = append(j.check.Mismatches, mismatch)
 		}
+		refused = append(refused, one.check.Focus.Refused...)
 		if one.check.Failed() {
 			failed = append(failed, one.check.Focus.Pods...)
 		} else {
 			held = append(held, one.check.Focus.Pods...)
 		}
 	}
-	j.check.Focus = result.Focus{LabelKeys: labelKeys(e), Pods: held}
+	j.check.Focus = result.Focus{LabelKeys: labelKeys(e), Pods: held, Refused: refused}
 	if j.check.Failed() {
 		j.check.Focus.Pods = failed
 	}
