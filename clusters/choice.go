@@ -74,3 +74,7 @@ type Move struct {
 	Node     string
 	Decision Decision
 }
+
+// NodesAnnotation, on a workload or a bare Pod, lists the nodes of its first Pods, with spaces
+// between: NODE for any Pod, or POD=NODE. Each counts only if it passes the scheduler's filters.
+const NodesAnnotation = "landfall.test/nodes"

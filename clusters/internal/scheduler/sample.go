@@ -25,6 +25,9 @@ func sampleSize(nodes, percentage int) int {
 // it last stopped, which depends on all that it has ever done. So it is told to filter every node,
 // and the walk is made here, from a start that can be chosen.
 func (s *Scheduler) sample(pod *corev1.Pod, feasible []string) []string {
+	if node, found := s.namedFor(pod, feasible); found {
+		return []string{node}
+	}
 	if len(feasible) <= leastSample {
 		return feasible
 	}

@@ -74,6 +74,8 @@ type Scheduler struct {
 	// steering is nil while the scheduler sees every Pod. Otherwise it sees those that are shown.
 	steering Steering
 	shown    map[types.UID]bool
+	// named has, by workload, the nodes that it names for its first Pods.
+	named map[types.UID][]*namedNode
 	// nextSample is where its next sample of a large cluster's nodes starts, if nothing steers it.
 	nextSample int
 	// failure is why it can no longer be steered.
@@ -82,7 +84,7 @@ type Scheduler struct {
 
 // New returns a scheduler that has yet to be started.
 func New(home Home, name string) *Scheduler {
-	return &Scheduler{Home: home, Name: name, evidence: newEvidence(), probes: map[string]*probe{}, shown: map[types.UID]bool{}}
+	return &Scheduler{Home: home, Name: name, evidence: newEvidence(), probes: map[string]*probe{}, shown: map[types.UID]bool{}, named: map[types.UID][]*namedNode{}}
 }
 
 // Client is how the gateway treats the scheduler.
@@ -227,6 +229,7 @@ func (s *Scheduler) fail(format string, args ...any) {
 func (s *Scheduler) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	clear(s.named)
 	s.evidence = newEvidence()
 }
 
