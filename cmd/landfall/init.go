@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,7 @@ type initCommand struct {
 	cluster   clusterFlags
 	manifests manifestFlags
 	path      string
+	outcomes  uint
 }
 
 func newInitCommand(a *app) *cobra.Command {
@@ -46,6 +48,7 @@ func newInitCommand(a *app) *cobra.Command {
 	}
 	c.cluster.add(cmd)
 	c.manifests.add(cmd)
+	cmd.Flags().UintVar(&c.outcomes, "outcomes", 0, "the most outcomes to try (default: 64, and fewer for large manifests)")
 	cmd.Flags().StringVarP(&c.path, "output", "o", "", "the scenario `file` to write (default: NAME.scenario.yaml, after the last FILE)")
 	return cmd
 }
@@ -151,7 +154,7 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 		return nil, err
 	}
 	file := plan.File(filepath.Dir(c.path), needed)
-	updater := record.Updater{Runner: runner, Input: c.manifests.Options}
+	updater := record.Updater{Runner: runner, Input: c.manifests.Options, Options: run.Options{Outcomes: int(c.outcomes)}}
 	draft, err := updater.Record(cmd.Context(), c.path, append([]byte(schemaComment), file.Marshal()...))
 	terminal.Status("")
 	if err != nil {
@@ -167,6 +170,9 @@ func (c *initCommand) record(cmd *cobra.Command, name string, paths []string) ([
 	for _, assumption := range needed {
 		_, _ = fmt.Fprintln(c.stdout, "assumed:", assumption.Name)
 	}
-	c.printChanges(draft.Changes, false)
+	c.printChanges(slices.Concat(draft.Changes, draft.Outcomes[0].Notes), false)
+	if outcomes := draft.Outcomes[0].Outcomes; !outcomes.Complete {
+		_, _ = fmt.Fprintf(c.stdout, "this holds in a sample of %s, and there are more\n", counted(outcomes.Count, "outcome"))
+	}
 	return draft.Data, nil
 }

@@ -68,6 +68,7 @@ func TestInitRecordsManifests(t *testing.T) {
       - pods: deployment/web
         running: 1
         eligible: disk=ssd
+        spread: {by: kubernetes.io/hostname, maxPerDomain: 1}
 `))
 	d.edit("web.yaml", "replicas:", "replcas:")
 	d.Expect(d.run(1, "init web.yaml")).To(ContainSubstring("replcas"))

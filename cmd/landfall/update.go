@@ -33,7 +33,7 @@ func (t *testCommand) addModes(cmd *cobra.Command) {
 
 func (t *testCommand) update(cmd *cobra.Command, paths []string) error {
 	if t.suite.repeat != 1 {
-		return usageError(errors.New("--update takes no --repeat: it confirms what it records with runs of its own"))
+		return usageError(errors.New("--update takes no --repeat: it records what holds in every outcome"))
 	}
 	terminal, err := t.output.open(t.app)
 	if err != nil {
@@ -52,10 +52,8 @@ func (t *testCommand) update(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer t.close(runner)
-	updater := record.Updater{
-		Runner: runner, Input: t.suite.Options, Parallel: t.suite.parallel,
-		Started: func(name string) { t.progress(terminal, "recording "+name) },
-	}
+	updater := record.Updater{Runner: runner, Input: t.suite.Options, Options: t.suite.options()}
+	updater.Options.Started = func(name string) { t.progress(terminal, "recording "+name) }
 	run, changes, unwritten := updater.Update(cmd.Context(), scenarios)
 	terminal.Status("")
 	if run == nil {

@@ -21,7 +21,7 @@ func TestUpdateRefreshesAllButATypo(t *testing.T) {
 
 	// The line is that of the misspelt name once the scenario above it has grown.
 	d.Expect(d.run(1, "test --update")).To(And(ContainSubstring("pending was 7, now 1"), ContainSubstring("not updated: pods: deployment/wbe"),
-		ContainSubstring(file+":38")))
+		ContainSubstring(file+":39")))
 	d.Expect(d.read("kept.txt")).To(Equal(good + `  - cordon: slow
     expect:
       - pods: deployment/web
@@ -30,6 +30,7 @@ func TestUpdateRefreshesAllButATypo(t *testing.T) {
         because: [cordoned, podAntiAffinity]
         eligible: disk=ssd
         perNode: {fast-1: 1, fast-2: 1, fast-3: 1}
+        spread: {by: kubernetes.io/hostname, maxPerDomain: 1}
 ---
 ` + typo))
 	d.Expect(os.Readlink(file)).To(Equal("kept.txt"))

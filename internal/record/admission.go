@@ -24,7 +24,7 @@ func (r *recorder) refusals() []scenario.Expectation { return r.admissions(isDen
 func (r *recorder) admissions(wanted func(result.Request) bool) []scenario.Expectation {
 	var expect []scenario.Expectation
 	done := map[result.ObjectID]bool{}
-	for _, request := range r.seen.Requests {
+	for _, request := range r.first().Requests {
 		if !wanted(request) || done[request.Object] {
 			continue
 		}
@@ -54,11 +54,11 @@ func denialOf(request result.Request, policy string) result.Denial {
 
 func (r *recorder) refreshAdmission(e scenario.ExpectAdmission, check result.Check) scenario.Expectation {
 	id := check.Focus.Object
-	at := slices.IndexFunc(r.seen.Requests, func(request result.Request) bool { return request.Object == id })
+	at := slices.IndexFunc(r.first().Requests, func(request result.Request) bool { return request.Object == id })
 	if at < 0 || failedOn(check, "verdict", "policy") && r.isMisspelt(e.Policy) {
 		return nil
 	}
-	request := r.seen.Requests[at]
+	request := r.first().Requests[at]
 	if request.Verdict != e.Verdict && request.Verdict != result.Admitted && !isDenial(request) {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (r *recorder) refreshAdmission(e scenario.ExpectAdmission, check result.Che
 	if redact.IsSecret(id) {
 		message, warning = nil, nil
 	}
-	now := r.judge(r.seen, id, &e)
+	now := r.judge(id, &e)
 	if failedOn(now, "message") {
 		e.Message = message
 	}
@@ -82,7 +82,7 @@ func (r *recorder) refreshAdmission(e scenario.ExpectAdmission, check result.Che
 }
 
 func (r *recorder) refreshReport(e scenario.ExpectReport, check result.Check) scenario.Expectation {
-	for _, entry := range r.seen.Cluster(cmp.Or(e.Cluster, r.step.Cluster)).Reports {
+	for _, entry := range r.first().Cluster(cmp.Or(e.Cluster, r.step.Cluster)).Reports {
 		if e.Result = entry.Result; entry.Object == check.Focus.Object && r.holds(entry.Object, &e) {
 			return &e
 		}
@@ -91,9 +91,13 @@ func (r *recorder) refreshReport(e scenario.ExpectReport, check result.Check) sc
 }
 
 func (r *recorder) blockedDrain() []scenario.Expectation {
-	drain := r.seen.Drain
+	drain := r.first().Drain
 	if drain == nil || len(drain.Blocked) == 0 {
 		return nil
 	}
-	return []scenario.Expectation{&scenario.ExpectDrain{Nodes: scenario.NodesNamed(drain.All()...), Blocked: true}}
+	e := &scenario.ExpectDrain{Nodes: scenario.NodesNamed(drain.All()...), Blocked: true}
+	if !r.holds(result.ObjectID{}, e) {
+		return nil
+	}
+	return []scenario.Expectation{e}
 }

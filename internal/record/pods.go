@@ -2,10 +2,12 @@ package record
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
@@ -16,46 +18,90 @@ import (
 // mostCounted is the most nodes that a new perNode lists.
 const mostCounted = 8
 
-func (r *recorder) workloads(onlyNews bool) []scenario.Expectation {
-	var expect []scenario.Expectation
-	for _, cluster := range workload.Clusters(r.seen) {
-		earlier := map[result.ObjectID]*podSet{}
-		if before := r.before.Cluster(cluster.Name); before != nil {
-			for _, g := range podSetsOf(before) {
-				earlier[g.id] = g
+// located is a workload in one cluster.
+type located struct {
+	cluster string
+	id      result.ObjectID
+}
+
+// workloadsIn lists those that exist. What a CronJob has started depends on the clock.
+func workloadsIn(seen *result.Observation) (order []located, all map[located]*workload.Workload) {
+	all = map[located]*workload.Workload{}
+	for _, cluster := range workload.Clusters(seen) {
+		for _, w := range workload.All(cluster) {
+			if at := (located{cluster.Name, w.ID}); w.Exists && w.ID.Kind != "CronJob" {
+				order, all[at] = append(order, at), w
 			}
 		}
-		for _, g := range podSetsOf(cluster) {
-			// What a CronJob has started depends on the clock.
-			if g.id.Kind == "CronJob" || r.sentByChance(g.id) || r.waitsByChance(g) || onlyNews && !r.sent(g.id) && g.isLike(earlier[g.id]) {
-				continue
+	}
+	return order, all
+}
+
+// workloads describes each of them, or those that the step sent or changed, or that are in trouble.
+func (r *recorder) workloads(onlyNews bool) (expect []scenario.Expectation) {
+	var order []located
+	found, news := map[located]podSet{}, map[result.ObjectID]bool{}
+	for _, v := range r.views {
+		_, before := workloadsIn(v.before)
+		names, all := workloadsIn(v.seen)
+		for _, at := range names {
+			if found[at] == nil {
+				order = append(order, at)
 			}
-			d := draft{r, g, scenario.ExpectPods{Base: r.base(cluster.Name), Pods: scenario.PodSet{Ref: r.ref(g.id)}}}
-			if d.describe(); r.holds(g.id, &d.e) {
-				expect = append(expect, &d.e)
-			}
+			found[at] = append(found[at], all[at])
+			news[at.id] = news[at.id] || isNews(all[at], before[at])
 		}
+	}
+	// One that Karmada sends to different members in different outcomes is counted over them all.
+	roams, done := map[result.ObjectID]bool{}, map[result.ObjectID]bool{}
+	for _, at := range order {
+		roams[at.id] = roams[at.id] || len(found[at]) < len(r.views) || len(propagationOf(r.first(), at.id).Alternatives) > 0
+	}
+	for _, at := range order {
+		if onlyNews && !news[at.id] && !r.sent(at.id) || done[at.id] {
+			continue
+		}
+		e := scenario.ExpectPods{Base: r.base(at.cluster), Pods: scenario.PodSet{Ref: r.ref(at.id)}}
+		pods := found[at]
+		if roams[at.id] {
+			e.Base, done[at.id] = scenario.Base{}, true
+			pods = r.selected(&e, at.id)
+		}
+		expect = append(expect, r.newDraft(at.id, pods, e).describe()...)
 	}
 	return expect
 }
 
-func (g *podSet) isLike(other *podSet) bool {
-	return other != nil && len(g.pending) == len(other.pending) && g.stuck == other.stuck && (g.refused == "") == (other.refused == "") &&
-		slices.EqualFunc(g.running, other.running, func(a, b *result.Pod) bool { return a.Name == b.Name && a.Node == b.Node })
+func isNews(w, before *workload.Workload) bool {
+	troubled := w.Refused != "" || len(w.In(result.Running))+len(w.In(result.Finished)) < len(w.Pods)
+	return troubled || before == nil || w.Rollout != before.Rollout || before.Refused != "" ||
+		!slices.EqualFunc(w.Pods, before.Pods, func(a, b *result.Pod) bool { return a.Name == b.Name && a.Node == b.Node && a.State == b.State })
 }
 
 // draft is a pods expectation in the making.
 type draft struct {
 	*recorder
-	*podSet
-	e scenario.ExpectPods
+	podSet
+	id    result.ObjectID
+	nodes nodeLabels
+	e     scenario.ExpectPods
 }
 
-// try keeps a change if the field then holds.
+func (r *recorder) newDraft(id result.ObjectID, pods podSet, e scenario.ExpectPods) *draft {
+	d := &draft{recorder: r, podSet: pods, id: id, nodes: nodeLabels{}, e: e}
+	for _, cluster := range r.clustersOf(&e, r.views[0].seen) {
+		for _, node := range cluster.Nodes {
+			d.nodes[node.Name] = node.Labels
+		}
+	}
+	return d
+}
+
+// try keeps a change if the field then holds in every outcome.
 func (d *draft) try(field string, change func(*scenario.ExpectPods)) bool {
 	changed := d.e
 	change(&changed)
-	check := d.judge(d.seen, d.id, &changed)
+	check := d.judge(d.id, &changed)
 	if failedOn(check, field) || check.Skipped != "" {
 		return false
 	}
@@ -63,40 +109,43 @@ func (d *draft) try(field string, change func(*scenario.ExpectPods)) bool {
 	return true
 }
 
-func (d *draft) describe() {
-	d.e.Running, d.e.Refused = new(exactly(len(d.running))), refusal(d.refused)
-	if len(d.pending) > 0 {
-		d.e.Pending, d.e.Because = new(exactly(len(d.pending))), d.causes()
+// describe gives one expectation, and more if the manifests state more guarantees than it has room for.
+func (d *draft) describe() []scenario.Expectation {
+	d.e.Running, d.e.Refused = d.countIn(result.Running), refusal(d.refused())
+	if len(d.in(result.Pending)) > 0 {
+		d.e.Pending = d.countIn(result.Pending)
+		d.tryCauses()
+	} else if d.refused() == "" && d.podSet[0].Rollout == result.RolloutStuck {
+		d.try("rollout", func(e *scenario.ExpectPods) { e.Rollout = result.RolloutStuck })
 	}
-	if d.stuck && len(d.pending) == 0 && d.refused == "" {
-		d.e.Rollout = result.RolloutStuck
+	check := d.judge(d.id, &d.e)
+	if check.Failed() || check.Skipped != "" {
+		d.unrecorded = append(d.unrecorded, fmt.Sprintf("no expectation holds of %s in every outcome: %s", d.id, complaint(check)))
+		return nil
 	}
-	if len(d.running) == 0 {
-		return
+	if len(d.in(result.Running)) == 0 {
+		return []scenario.Expectation{&d.e}
 	}
+	more := d.tryGuarantees()
 	d.tryEligible()
-	if len(d.perNode()) <= mostCounted && d.tryPerNode() {
-		return
-	}
-	if d.e.Eligible == nil || !maps.Equal(d.best(), d.eligible()) {
+	pinned := len(d.perNode()) <= mostCounted && d.tryPerNode()
+	if !pinned && (d.e.Eligible == nil || !d.best().Equal(d.eligible())) {
 		d.tryNodes()
 	}
-	for _, by := range d.labelKeys() {
-		if d.trySpread(by) {
-			return
-		}
-	}
+	return append([]scenario.Expectation{&d.e}, more...)
 }
 
-// causes are those in the verdict on every Pending Pod.
-func (g *podSet) causes() []scenario.Because {
-	var because []scenario.Because
-	for _, cause := range result.Causes() {
-		if len(g.pending) > 0 && !slices.ContainsFunc(g.pending, func(pod *result.Pod) bool { return !slices.Contains(pod.Causes, cause) }) {
-			because = append(because, scenario.Because{Cause: cause})
-		}
+func complaint(check result.Check) string {
+	if !check.Failed() {
+		return check.Skipped
 	}
-	return because
+	m := check.Mismatches[0]
+	return strings.TrimSuffix(m.Field+": "+m.Actual+"; "+m.Why, "; ")
+}
+
+func (d *draft) tryCauses() {
+	d.e.Because = nil
+	d.try("because", func(e *scenario.ExpectPods) { e.Because = d.causes() })
 }
 
 // refusal matches the part of a controller's complaint that has no generated name in it.
@@ -104,46 +153,33 @@ func refusal(message string) *regexp.Regexp {
 	if message == "" {
 		return nil
 	}
-	if denials := admission.Denials(strings.TrimPrefix(message, "Error creating: ")); len(denials) > 0 && strings.Contains(message, denials[0].Policy) {
+	denials := admission.Denials(strings.TrimPrefix(message, "Error creating: "))
+	if len(denials) > 0 && strings.Contains(message, denials[0].Policy) {
 		return quote(denials[0].Policy)
 	}
 	return quote(cmp.Or(regexp.MustCompile(`is (forbidden|invalid)|denied`).FindString(message), message))
 }
 
 func (d *draft) tryEligible() bool {
-	// With ties of its own, a workload may owe its eligible nodes to them.
-	unsettled := slices.ContainsFunc(d.unsettledIn(d.seen), func(g *podSet) bool { return slices.Contains(d.running, g.running[0]) })
-	if len(d.running) > 0 && (d.exposed(d.podSet) || unsettled && !maps.Equal(d.eligible(), d.open(d.running))) {
-		return false
-	}
-	return d.try("eligible", func(e *scenario.ExpectPods) { e.Eligible = d.nodeSet(d.eligible()) })
+	// A node that has gone since would only puzzle the reader.
+	return sets.KeySet(d.nodes).IsSuperset(d.eligible()) && (!d.wary || d.eligible().Equal(d.open(d.nodes))) &&
+		d.try("eligible", func(e *scenario.ExpectPods) { e.Eligible = d.nodeSet(d.eligible(), d.nodes) })
 }
 
 func (d *draft) tryPerNode() bool {
+	used := sets.KeySet(d.perNode())
 	// A DaemonSet's Pods have no choice, whatever the others do.
-	return (!d.exposed(d.podSet) || d.id.Kind == "DaemonSet") && d.try("perNode", func(e *scenario.ExpectPods) { e.PerNode = d.perNode() })
+	return (!d.wary || d.id.Kind == "DaemonSet") && used.IsSuperset(d.best().Intersection(sets.KeySet(d.nodes))) &&
+		d.try("perNode", func(e *scenario.ExpectPods) { e.PerNode = d.perNode() })
 }
 
-// tryNodes names the fewest nodes that are sure to hold the Pods, unless that is all of them.
+// tryNodes names the fewest nodes that hold the Pods, unless that is all of them.
 func (d *draft) tryNodes() {
-	sets := []map[string]bool{d.best(), d.eligible(), d.open(d.running)}
-	if d.exposed(d.podSet) {
-		sets = sets[2:]
+	set := d.best().Intersection(sets.KeySet(d.nodes))
+	if d.wary {
+		set = d.open(d.nodes)
 	}
-	for _, set := range sets {
-		if len(set) < len(d.nodes()) && d.try("nodes", func(e *scenario.ExpectPods) { e.Nodes = d.nodeSet(set) }) {
-			return
-		}
+	if len(set) > 0 && len(set) < len(d.nodes) {
+		d.try("nodes", func(e *scenario.ExpectPods) { e.Nodes = d.nodeSet(set, d.nodes) })
 	}
-}
-
-func (d *draft) trySpread(by string) bool {
-	required := slices.ContainsFunc(d.running, func(pod *result.Pod) bool {
-		return slices.ContainsFunc(pod.RuledOut, func(x result.Exclusion) bool {
-			return x.Cause == result.CausePodAntiAffinity || x.Cause == result.CauseTopologySpread
-		})
-	})
-	most, used := d.domains(by)
-	return used > 1 && (required || !d.exposed(d.podSet)) &&
-		d.try("spread", func(e *scenario.ExpectPods) { e.Spread = &scenario.Spread{By: by, MaxPerDomain: &most} })
 }

@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,150 +14,125 @@ import (
 	"github.com/landfall/landfall/internal/workload"
 )
 
-// podSet is the Pods that one expectation is about.
-type podSet struct {
-	id               result.ObjectID
-	clusters         []*result.Cluster
-	running, pending []*result.Pod
-	refused          string
-	stuck            bool
-}
+// podSet is the Pods that one expectation is about, in each outcome.
+type podSet []*workload.Workload
 
-func (g *podSet) add(pod *result.Pod) {
-	switch pod.State {
-	case result.Running:
-		g.running = append(g.running, pod)
-	case result.Pending:
-		g.pending = append(g.pending, pod)
+// in lists the Pods that are in a state in any outcome.
+func (p podSet) in(state result.PodState) (pods []*result.Pod) {
+	for _, w := range p {
+		pods = append(pods, w.In(state)...)
 	}
+	return pods
 }
 
-// podSetsOf has the Pods of each workload.
-func podSetsOf(cluster *result.Cluster) (all []*podSet) {
-	for _, w := range workload.All(cluster) {
-		if w.Exists {
-			all = append(all, &podSet{
-				id: w.ID, clusters: []*result.Cluster{cluster}, running: w.In(result.Running), pending: w.In(result.Pending),
-				refused: w.Refused, stuck: w.Rollout == result.RolloutStuck,
-			})
+// count is the range of a number over the outcomes.
+func (p podSet) count(of func(*workload.Workload) int) *scenario.Count {
+	counts := make([]int, len(p))
+	for i, w := range p {
+		counts[i] = of(w)
+	}
+	return new(between(counts))
+}
+
+func (p podSet) countIn(state result.PodState) *scenario.Count {
+	return p.count(func(w *workload.Workload) int { return len(w.In(state)) })
+}
+
+func (p podSet) refused() (message string) {
+	for _, w := range p {
+		message = cmp.Or(message, w.Refused)
+	}
+	return message
+}
+
+// causes are those in the verdict on every Pending Pod.
+func (p podSet) causes() (because []scenario.Because) {
+	pending := p.in(result.Pending)
+	for _, cause := range result.Causes() {
+		if len(pending) > 0 && !slices.ContainsFunc(pending, func(pod *result.Pod) bool { return !slices.Contains(pod.Causes, cause) }) {
+			because = append(because, scenario.Because{Cause: cause})
 		}
 	}
-	return all
+	return because
 }
 
-func (g *podSet) perNode() map[string]scenario.Count {
+// perNode is the layout of the first outcome.
+func (p podSet) perNode() map[string]scenario.Count {
 	counts := map[string]int{}
-	for _, pod := range g.running {
+	for _, pod := range p[0].In(result.Running) {
 		counts[pod.Node]++
 	}
 	exact := make(map[string]scenario.Count, len(counts))
 	for node, n := range counts {
-		exact[node] = exactly(n)
+		exact[node] = between([]int{n})
 	}
 	return exact
 }
 
-// firstOrder and lastOrder bound the Pods' turns with the scheduler. A Pending Pod's never ends.
-func (g *podSet) firstOrder() int {
-	first := math.MaxInt
-	for _, pod := range g.running {
-		first = min(first, placementOf(pod).Order)
+// gather joins the names that pick gives for each running Pod.
+func (p podSet) gather(pick func(*result.Pod, *result.Placement) []string) sets.Set[string] {
+	all := sets.New[string]()
+	for _, pod := range p.in(result.Running) {
+		all.Insert(pick(pod, cmp.Or(pod.Placement, &result.Placement{}))...)
 	}
-	return first
+	return all
 }
 
-func (g *podSet) lastOrder() int {
-	if len(g.pending) > 0 {
-		return math.MaxInt
-	}
-	last := 0
-	for _, pod := range g.running {
-		last = max(last, placementOf(pod).Order)
-	}
-	return last
+func (p podSet) eligible() sets.Set[string] {
+	return p.gather(func(_ *result.Pod, placement *result.Placement) []string { return placement.Eligible })
 }
 
-func placementOf(pod *result.Pod) *result.Placement {
-	return cmp.Or(pod.Placement, &result.Placement{})
-}
-
-// nodesOf gathers the nodes that pick names for any of the Pods.
-func nodesOf(pods []*result.Pod, pick func(*result.Pod) []string) map[string]bool {
-	nodes := map[string]bool{}
-	for _, pod := range pods {
-		for _, node := range pick(pod) {
-			nodes[node] = true
-		}
-	}
-	return nodes
-}
-
-func (g *podSet) eligible() map[string]bool {
-	return nodesOf(g.running, func(pod *result.Pod) []string { return placementOf(pod).Eligible })
-}
-
-// best is the nodes that had the top score for any Pod.
-func (g *podSet) best() map[string]bool {
-	return nodesOf(g.running, func(pod *result.Pod) []string { return append([]string{pod.Node}, placementOf(pod).Tied...) })
-}
-
-func (g *podSet) nodes() []result.Node {
-	var nodes []result.Node
-	for _, cluster := range g.clusters {
-		nodes = append(nodes, cluster.Nodes...)
-	}
-	return nodes
+// best is the nodes that had the top score for any Pod. The search tries only one of those that are alike.
+func (p podSet) best() sets.Set[string] {
+	return p.gather(func(pod *result.Pod, placement *result.Placement) []string {
+		return append([]string{pod.Node}, placement.Tied...)
+	})
 }
 
 // open is the nodes that no fixed cause closes to one of the Pods.
-func (g *podSet) open(pods []*result.Pod) map[string]bool {
-	var all []string
-	for _, node := range g.nodes() {
-		all = append(all, node.Name)
-	}
-	return nodesOf(pods, func(pod *result.Pod) []string { return sets.New(all...).Delete(pod.Shut()...).UnsortedList() })
+func (p podSet) open(nodes nodeLabels) sets.Set[string] {
+	return p.gather(func(pod *result.Pod, _ *result.Placement) []string {
+		return sets.KeySet(nodes).Delete(pod.Shut()...).UnsortedList()
+	})
 }
+
+// nodeLabels has the labels of each node.
+type nodeLabels map[string]labels.Set
 
 // mostNamed is how many nodes are listed before a selector reads better.
 const mostNamed = 4
 
-func (g *podSet) labelKeys() []string {
-	return slices.Sorted(maps.Keys(nodesOf(g.running, func(pod *result.Pod) []string { return pod.NodeLabelKeys })))
-}
-
-// nodeSet writes the nodes as a label that they alone have, if the Pods' rules mention it or the
-// list would be long.
-func (g *podSet) nodeSet(names map[string]bool) *scenario.NodeSet {
-	sorted, all := slices.AppendSeq([]string{}, maps.Keys(names)), g.nodes()
-	slices.Sort(sorted)
-	if first := slices.IndexFunc(all, func(node result.Node) bool { return names[node.Name] }); first >= 0 {
-		keys := g.labelKeys()
-		if len(names) > mostNamed {
-			keys = append(keys, slices.Sorted(maps.Keys(all[first].Labels))...)
-		}
-		for _, key := range keys {
-			value, has := all[first].Labels[key]
-			selector := labels.SelectorFromSet(labels.Set{key: value})
-			if has && key != corev1.LabelHostname && !slices.ContainsFunc(all, func(node result.Node) bool {
-				return selector.Matches(labels.Set(node.Labels)) != names[node.Name]
-			}) {
-				return &scenario.NodeSet{Selector: selector}
-			}
+// nodeSet writes some of the nodes as a label that they alone have, if the Pods' rules mention it
+// or the list would be long.
+func (p podSet) nodeSet(names sets.Set[string], nodes nodeLabels) *scenario.NodeSet {
+	sorted := append([]string{}, sets.List(names)...)
+	if len(sorted) == 0 {
+		return &scenario.NodeSet{Names: sorted}
+	}
+	first := nodes[sorted[0]]
+	keys := sets.List(p.gather(func(pod *result.Pod, _ *result.Placement) []string { return pod.NodeLabelKeys }))
+	if len(names) > mostNamed {
+		keys = append(keys, slices.Sorted(maps.Keys(first))...)
+	}
+	for _, key := range keys {
+		set := scenario.NodeSet{Selector: labels.SelectorFromSet(labels.Set{key: first[key]})}
+		if key != corev1.LabelHostname && nodes.matching(set).Equal(names) {
+			return &set
 		}
 	}
 	return &scenario.NodeSet{Names: sorted}
 }
 
-// domains counts the running Pods by a node label, and returns the most in one and how many hold any.
-func (g *podSet) domains(by string) (most, used int) {
-	values := map[string]string{}
-	for _, node := range g.nodes() {
-		values[node.Name] = node.Labels[by]
+func (n nodeLabels) matching(set scenario.NodeSet) sets.Set[string] {
+	names := sets.New(set.Names...)
+	for name, own := range n {
+		if set.Selector != nil && set.Selector.Matches(own) {
+			names.Insert(name)
+		}
 	}
-	counts := map[string]int{}
-	for _, pod := range g.running {
-		counts[values[pod.Node]]++
-		most = max(most, counts[values[pod.Node]])
-	}
-	return most, len(counts)
+	return names
+}
+
+func between(counts []int) scenario.Count {
+	return scenario.Count{Min: new(slices.Min(counts)), Max: new(slices.Max(counts))}
 }

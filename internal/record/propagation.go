@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,32 +20,47 @@ func propagationOf(seen *result.Observation, id result.ObjectID) result.Propagat
 
 func (r *recorder) propagations(onlyNews bool) []scenario.Expectation {
 	var expect []scenario.Expectation
-	for _, p := range r.seen.Propagations {
+	for _, p := range r.first().Propagations {
 		if p.Policy == nil && len(p.RequiredBy) == 0 && !workload.Is(p.Object) {
 			continue
 		}
-		e := r.describeCopies(p)
-		if onlyNews && !r.sent(p.Object) && reflect.DeepEqual(e, r.describeCopies(propagationOf(r.before, p.Object))) {
+		e := r.describeCopies(p.Object, after)
+		if onlyNews && !r.sent(p.Object) && reflect.DeepEqual(e, r.describeCopies(p.Object, before)) {
 			continue
 		}
-		if !reflect.DeepEqual(e, &scenario.ExpectPropagation{Ref: e.Ref}) && r.holds(p.Object, e) {
+		if r.holds(p.Object, e) {
 			expect = append(expect, e)
+		} else {
+			r.unrecorded = append(r.unrecorded, fmt.Sprintf("no expectation holds of where %s goes: %s", p.Object, complaint(r.judge(p.Object, e))))
 		}
 	}
 	return expect
 }
 
-// describeCopies says what is true of every split that Karmada could have chosen.
-func (r *recorder) describeCopies(p result.Propagation) *scenario.ExpectPropagation {
-	e := &scenario.ExpectPropagation{Ref: r.ref(p.Object)}
-	if p.Policy != nil {
-		e.Policy = p.Policy.Name
+func before(v view) *result.Observation { return v.before }
+func after(v view) *result.Observation  { return v.seen }
+
+// describeCopies says what is true of the object's split in every outcome.
+func (r *recorder) describeCopies(id result.ObjectID, when func(view) *result.Observation) *scenario.ExpectPropagation {
+	e := &scenario.ExpectPropagation{Ref: r.ref(id)}
+	if policy := propagationOf(when(r.views[0]), id).Policy; policy != nil {
+		e.Policy = policy.Name
 	}
-	splits := append([][]result.Copy{p.Copies}, p.Alternatives...)
+	var splits [][]result.Copy
+	for _, v := range r.views {
+		p := propagationOf(when(v), id)
+		splits = append(append(splits, p.Copies), p.Alternatives...)
+		// A dependency may be in any member that its workloads could have gone to.
+		for _, leader := range p.RequiredBy {
+			for _, split := range propagationOf(when(v), leader).Alternatives {
+				splits = append(splits, followerOf(split))
+			}
+		}
+	}
 	holders, others := []string{}, []string(nil)
 	replicas, sizes := map[string]scenario.Count{}, make([]int, len(splits))
 	chosen := false
-	for _, member := range r.seen.Clusters[1:] {
+	for _, member := range r.first().Clusters[1:] {
 		counts, held := make([]int, len(splits)), 0
 		for i, split := range splits {
 			if at := slices.IndexFunc(split, func(c result.Copy) bool { return c.Cluster == member.Name }); at >= 0 {
@@ -67,12 +83,9 @@ func (r *recorder) describeCopies(p result.Propagation) *scenario.ExpectPropagat
 			replicas[member.Name] = between(counts)
 		}
 	}
-	switch {
-	case r.followsTie(p):
-		return e
-	case chosen:
+	if chosen {
 		e.NotClusters, e.Spread = others, &scenario.Spread{By: "cluster", Domains: new(between(sizes))}
-	default:
+	} else {
 		e.Clusters = holders
 	}
 	if len(replicas) > 0 {
@@ -81,32 +94,16 @@ func (r *recorder) describeCopies(p result.Propagation) *scenario.ExpectPropagat
 	return e
 }
 
-// followsTie reports whether a dependency went where a tie-break sent its workload.
-func (r *recorder) followsTie(p result.Propagation) bool {
-	return slices.ContainsFunc(p.RequiredBy, func(id result.ObjectID) bool {
-		leader := propagationOf(r.seen, id)
-		return slices.ContainsFunc(leader.Alternatives, func(split []result.Copy) bool {
-			return !slices.Equal(membersOf(split), membersOf(leader.Copies))
-		})
-	})
-}
-
-func membersOf(copies []result.Copy) []string {
-	names := make([]string, len(copies))
-	for i, c := range copies {
-		names[i] = c.Cluster
+func followerOf(split []result.Copy) (copies []result.Copy) {
+	for _, held := range split {
+		copies = append(copies, result.Copy{Cluster: held.Cluster})
 	}
-	slices.Sort(names)
-	return names
-}
-
-func between(counts []int) scenario.Count {
-	return scenario.Count{Min: new(slices.Min(counts)), Max: new(slices.Max(counts))}
+	return copies
 }
 
 func (r *recorder) refreshPropagation(e scenario.ExpectPropagation, check result.Check) scenario.Expectation {
-	p := propagationOf(r.seen, check.Focus.Object)
-	now := r.describeCopies(p)
+	p := propagationOf(r.first(), check.Focus.Object)
+	now := r.describeCopies(p.Object, after)
 	if failedOn(check, "policy") {
 		if r.isMisspelt(e.Policy) {
 			return nil
@@ -145,7 +142,7 @@ func (r *recorder) refreshPropagation(e scenario.ExpectPropagation, check result
 
 func (r *recorder) refreshCaptures(e scenario.ExpectCaptures, check result.Check) scenario.Expectation {
 	claimed := func(id result.ObjectID) bool {
-		policy := propagationOf(r.seen, id).Policy
+		policy := propagationOf(r.first(), id).Policy
 		return policy != nil && *policy == check.Focus.Object
 	}
 	for _, ref := range e.Objects {
@@ -154,7 +151,7 @@ func (r *recorder) refreshCaptures(e scenario.ExpectCaptures, check result.Check
 		}
 	}
 	e.Objects = []scenario.Ref{}
-	for _, p := range r.seen.Propagations {
+	for _, p := range r.first().Propagations {
 		if claimed(p.Object) || slices.ContainsFunc(p.RequiredBy, claimed) {
 			e.Objects = append(e.Objects, r.ref(p.Object))
 		}

@@ -1,7 +1,6 @@
 // Package record turns what happened into expectations, and writes them into scenario files.
 //
-// [Step] and [Scenario] are pure; an [Updater] runs scenarios and changes files.
-// Observations must come from a run with [engine.Options.Thorough].
+// [Scenario] and [State] are pure; an [Updater] runs scenarios and changes files.
 package record
 
 import (
@@ -17,54 +16,115 @@ import (
 	"github.com/landfall/landfall/internal/judge"
 )
 
-// Step returns expectations that hold after a step, and that no tie-break in the evidence would
-// have broken. The history has the observation after each step so far, and ends with this one's.
-func Step(step scenario.Step, history ...*result.Observation) []scenario.Expectation {
-	return newRecorder(step, history).fresh()
+// Evidence is the outcomes of a scenario, each as the steps that it took. They come from runs that
+// were thorough and went past failures.
+type Evidence struct {
+	// Judged have checks of the scenario's own expectations, and Others of some other edition's.
+	Judged, Others [][]result.Step
+	// Wary is set if outcomes may be missing. No place is then recorded that depends on other Pods.
+	Wary bool
 }
 
 // Scenario returns a copy of s in which each step without expectations has some, and each
-// expectation that failed says what happened. The outcome is that of a run past failures.
-// It refuses if the run has no verdict, or if a failure looks like a mistake and not a change.
-func Scenario(s *scenario.Scenario, outcome result.Scenario) (*scenario.Scenario, error) {
-	if outcome.Problem != nil || len(outcome.Steps) != len(s.Steps) {
-		return nil, errors.New("the run did not finish")
-	}
+// expectation that failed says what happens. All of them hold in every outcome. The notes name what
+// no expectation could describe. It refuses a failure that looks like a mistake and not a change.
+func Scenario(s *scenario.Scenario, evidence Evidence) (*scenario.Scenario, []result.Note, error) {
 	updated := *s
 	updated.Steps = slices.Clone(s.Steps)
-	var history []*result.Observation
+	var notes []result.Note
 	for i, step := range s.Steps {
-		history = append(history, outcome.Steps[i].Observation)
-		expect, err := newRecorder(step, history).revise(outcome.Steps[i].Checks)
+		r := newRecorder(s, i, evidence)
+		if len(r.views) == 0 {
+			return nil, nil, errors.New("the run did not finish")
+		}
+		expect, err := r.revise(checksOf(evidence.Judged, i))
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		updated.Steps[i].Expect = expect
+		notes = append(notes, r.notes(step.Source)...)
 	}
-	return &updated, nil
+	return &updated, notes, nil
+}
+
+// State describes every workload and propagated object after one step of s.
+func State(s *scenario.Scenario, step int, evidence Evidence) ([]scenario.Expectation, []result.Note) {
+	r := newRecorder(s, step, evidence)
+	return r.landed(false), r.notes(s.Steps[step].Source)
+}
+
+// checksOf has each check of a step once, with its mismatches in all outcomes. The written ones are in order.
+func checksOf(outcomes [][]result.Step, step int) (implied, written []result.Check) {
+	for _, steps := range outcomes {
+		if step >= len(steps) {
+			continue
+		}
+		n := 0
+		for _, check := range steps[step].Checks {
+			switch {
+			case !check.Implied && n < len(written):
+				written[n].Mismatches = slices.Concat(written[n].Mismatches, check.Mismatches)
+				written[n].Focus.Object = cmp.Or(written[n].Focus.Object, check.Focus.Object)
+			case !check.Implied:
+				written = append(written, check)
+			case !slices.ContainsFunc(implied, func(other result.Check) bool { return other.Subject == check.Subject }):
+				implied = append(implied, check)
+			}
+			if !check.Implied {
+				n++
+			}
+		}
+	}
+	return implied, written
 }
 
 // recorder describes one step.
 type recorder struct {
-	step         scenario.Step
-	history      []*result.Observation
-	before, seen *result.Observation
-	// unsettled is worked out once for each observation.
-	unsettled map[*result.Observation][]*podSet
+	step scenario.Step
+	// steps are those so far, and names has the name of every object that they sent.
+	steps []scenario.Step
+	names map[string]bool
+	// views has an entry for each outcome.
+	views      []view
+	wary       bool
+	unrecorded []string
 }
 
-func newRecorder(step scenario.Step, history []*result.Observation) *recorder {
-	padded := append([]*result.Observation{{}, {}}, history...)
-	return &recorder{
-		step: step, history: history, before: padded[len(padded)-2], seen: padded[len(padded)-1],
-		unsettled: map[*result.Observation][]*podSet{},
+// view is the clusters before and after the step, in one outcome.
+type view struct{ before, seen *result.Observation }
+
+func newRecorder(s *scenario.Scenario, step int, evidence Evidence) *recorder {
+	r := &recorder{step: s.Steps[step], steps: s.Steps[:step+1], names: map[string]bool{}, wary: evidence.Wary}
+	for _, steps := range slices.Concat(evidence.Judged, evidence.Others) {
+		if step >= len(steps) || steps[step].Observation == nil {
+			continue
+		}
+		v := view{seen: &result.Observation{}}
+		for _, taken := range steps[:step+1] {
+			v.before, v.seen = v.seen, taken.Observation
+			for _, request := range v.seen.Requests {
+				r.names[request.Object.Name] = true
+			}
+		}
+		r.views = append(r.views, v)
 	}
+	return r
 }
+
+func (r *recorder) notes(source result.Position) (notes []result.Note) {
+	for _, why := range slices.Compact(slices.Sorted(slices.Values(r.unrecorded))) {
+		notes = append(notes, result.Note{Source: source, Message: why})
+	}
+	return notes
+}
+
+// first is the outcome that proposes what is the same in most: the requests and their answers.
+func (r *recorder) first() *result.Observation { return r.views[0].seen }
 
 func (r *recorder) fresh() []scenario.Expectation {
-	expect := slices.Concat(r.refusals(), r.blockedDrain(), r.outcomes(true))
+	expect := slices.Concat(r.refusals(), r.blockedDrain(), r.landed(true))
 	if len(expect) == 0 {
-		expect = r.outcomes(false)
+		expect = r.landed(false)
 	}
 	if len(expect) == 0 {
 		expect = r.admissions(func(request result.Request) bool { return request.Verdict == result.Admitted })
@@ -72,19 +132,14 @@ func (r *recorder) fresh() []scenario.Expectation {
 	return expect
 }
 
-// outcomes describes where things landed: all of them, or those that the step sent or changed.
-func (r *recorder) outcomes(onlyNews bool) []scenario.Expectation {
+// landed describes where things landed: all of them, or those that the step sent or changed.
+func (r *recorder) landed(onlyNews bool) []scenario.Expectation {
 	return slices.Concat(r.propagations(onlyNews), r.workloads(onlyNews))
 }
 
-func (r *recorder) revise(checks []result.Check) ([]scenario.Expectation, error) {
+func (r *recorder) revise(implied, written []result.Check) ([]scenario.Expectation, error) {
 	var added []scenario.Expectation
-	var written []result.Check
-	for _, check := range checks {
-		if !check.Implied {
-			written = append(written, check)
-			continue
-		}
+	for _, check := range implied {
 		accepted := r.blockedDrain()
 		if failedOn(check, "verdict") {
 			accepted = r.admissions(func(request result.Request) bool { return request.Object == check.Focus.Object && isDenial(request) })
@@ -109,7 +164,7 @@ func (r *recorder) revise(checks []result.Check) ([]scenario.Expectation, error)
 }
 
 func mistake(check result.Check) error {
-	return fmt.Errorf("%s (%s) needs a decision, not a new value", check.Subject, check.Source)
+	return fmt.Errorf("%s (%s) fails in a way that no new value mends for every outcome: %s", check.Subject, check.Source, complaint(check))
 }
 
 // refresh returns nil if the failure is not one that a new value should settle.
@@ -131,7 +186,7 @@ func (r *recorder) refresh(expectation scenario.Expectation, check result.Check)
 	case *scenario.ExpectDrain:
 		flipped := *e
 		flipped.Blocked = !e.Blocked
-		return &flipped
+		return r.ifHolds(check.Focus.Object, &flipped)
 	}
 	return nil
 }
@@ -140,21 +195,25 @@ func failedOn(check result.Check, fields ...string) bool {
 	return slices.ContainsFunc(check.Mismatches, func(m result.Mismatch) bool { return slices.Contains(fields, m.Field) })
 }
 
-// judge checks an expectation whose only reference is to the subject.
-func (r *recorder) judge(seen *result.Observation, subject result.ObjectID, e scenario.Expectation) result.Check {
+// judge checks an expectation whose only reference is to the subject. The check has the mismatches of all outcomes.
+func (r *recorder) judge(subject result.ObjectID, e scenario.Expectation) (all result.Check) {
 	step := r.step
 	step.Expect = []scenario.Expectation{e}
-	in := judge.Input{Step: &step, Observation: seen, Referents: map[judge.Reference]judge.Referent{}}
+	in := judge.Input{Step: &step, Referents: map[judge.Reference]judge.Referent{}}
 	for _, reference := range judge.References(step) {
 		in.Referents[reference] = judge.Referent{ID: subject, Existed: true}
 	}
-	// A check that has no verdict says so itself.
-	check, _ := judge.Expectation(in, e)
-	return check
+	for _, v := range r.views {
+		in.Observation = v.seen
+		// A check that has no verdict says so itself.
+		check, _ := judge.Expectation(in, e)
+		all.Mismatches, all.Skipped = append(all.Mismatches, check.Mismatches...), cmp.Or(all.Skipped, check.Skipped)
+	}
+	return all
 }
 
 func (r *recorder) holds(subject result.ObjectID, e scenario.Expectation) bool {
-	check := r.judge(r.seen, subject, e)
+	check := r.judge(subject, e)
 	return !check.Failed() && check.Skipped == ""
 }
 
@@ -185,15 +244,13 @@ func (r *recorder) base(cluster string) scenario.Base {
 }
 
 func (r *recorder) sent(id result.ObjectID) bool {
-	return slices.ContainsFunc(r.seen.Requests, func(request result.Request) bool { return request.Object == id })
+	return slices.ContainsFunc(r.first().Requests, func(request result.Request) bool { return request.Object == id })
 }
 
 // isMisspelt reports whether a policy or an object is named that no step has sent.
 func (r *recorder) isMisspelt(written string) bool {
 	name := lastName(written)
-	return !slices.Contains([]string{"", "PodSecurity", "LimitRange"}, name) && !slices.ContainsFunc(r.history, func(seen *result.Observation) bool {
-		return slices.ContainsFunc(seen.Requests, func(request result.Request) bool { return request.Object.Name == name })
-	})
+	return !slices.Contains([]string{"", "PodSecurity", "LimitRange"}, name) && !r.names[name]
 }
 
 func lastName(written string) string { return written[strings.LastIndex(written, "/")+1:] }
@@ -209,5 +266,3 @@ func quote(message string) *regexp.Regexp {
 	}
 	return regexp.MustCompile(regexp.QuoteMeta(message))
 }
-
-func exactly(n int) scenario.Count { return scenario.Count{Min: &n, Max: &n} }

@@ -83,34 +83,63 @@ var denied = result.Request{Object: pod("web"), Verdict: result.Denied, Denials:
 
 func TestStep(t *testing.T) {
 	for name, c := range map[string]struct {
-		seen *result.Observation
+		seen []*result.Observation
 		want string
 	}{
-		"a clear winner": {withPods(placed("web", "a", 1, abc)), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
-		"a tie widens":   {withPods(placed("web", "a", 1, abc, "b")), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
-		"another's tie decides the scores": {
-			withPods(placed("x", "a", 1, abc, "b", "c"), barred(placed("web", "b", 2, []string{"a", "b"}), result.CauseTaint, "c")),
-			"- pods: pod/x running: 1 eligible: [a, b, c] - pods: pod/web running: 1 nodes: [a, b]",
+		"a clear winner": {each(withPods(placed("web", "a", 1, abc))), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
+		"a tie widens":   {each(withPods(placed("web", "a", 1, abc, "b"))), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
+		"the eligible nodes vary": {
+			each(withPods(placed("web", "a", 1, abc[:1])), withPods(placed("web", "b", 1, abc[1:2]))), "- pods: pod/web running: 1 nodes: [a, b]",
 		},
-		"another's tie takes the room": {
-			withPods(placed("x", "a", 1, abc, "b", "c"), barred(barred(waiting("web"), result.CauseTaint, "b", "c"), result.CauseResources, "a")),
-			"- pods: pod/x running: 1 eligible: [a, b, c]",
+		"pending in one outcome": {
+			each(withPods(placed("web", "a", 1, abc, "b", "c")), withPods(barred(waiting("web"), result.CauseResources, abc...))),
+			"- pods: pod/web running: {min: 0, max: 1} pending: {min: 0, max: 1}",
 		},
-		"pending":       {withPods(barred(waiting("web"), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
-		"denied":        {withRequests(denied), "- admission: pod/web verdict: denied policy: p rule: r"},
-		"a clear split": {withSplits(map[string]int{"a": 2, "b": 1}), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
+		"pending":       {each(withPods(barred(waiting("web"), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		"denied":        {each(withRequests(denied)), "- admission: pod/web verdict: denied policy: p rule: r"},
+		"a clear split": {each(withSplits(map[string]int{"a": 2, "b": 1})), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
 		"an odd replica": {
-			withSplits(map[string]int{"a": 2, "b": 1}, map[string]int{"a": 1, "b": 2}),
+			each(withSplits(map[string]int{"a": 2, "b": 1}), withSplits(map[string]int{"a": 1, "b": 2})),
 			"- propagation: pod/web clusters: [a, b] replicas: {a: {min: 1, max: 2}, b: {min: 1, max: 2}} policy: p",
 		},
 		"either member": {
-			withSplits(map[string]int{"a": 1}, map[string]int{"b": 1}),
+			each(withSplits(map[string]int{"a": 1}, map[string]int{"b": 1})),
 			"- propagation: pod/web notClusters: [c] spread: {by: cluster, domains: 1} replicas: {a: {min: 0, max: 1}, b: {min: 0, max: 1}} policy: p",
 		},
 	} {
-		if diff := cmp.Diff(c.want, oneLine(record.Step(scenario.Step{}, c.seen))); diff != "" {
+		updated, notes, err := record.Scenario(&scenario.Scenario{Steps: []scenario.Step{{}}}, evidenceOf(c.seen...))
+		if err != nil || len(notes) > 0 {
+			t.Fatalf("%s: %v %v", name, err, notes)
+		}
+		if diff := cmp.Diff(c.want, oneLine(updated.Steps[0].Expect)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
+	}
+}
+
+func each(outcomes ...*result.Observation) []*result.Observation { return outcomes }
+
+func evidenceOf(outcomes ...*result.Observation) (evidence record.Evidence) {
+	for _, seen := range outcomes {
+		evidence.Judged = append(evidence.Judged, []result.Step{{Observation: seen}})
+	}
+	return evidence
+}
+
+func TestASampleGivesNoPlaceThatOtherPodsDecide(t *testing.T) {
+	evidence := evidenceOf(withPods(barred(placed("web", "a", 1, abc[:1]), result.CauseTaint, "c")))
+	evidence.Wary = true
+	expect, _ := record.State(&scenario.Scenario{Steps: []scenario.Step{{}}}, 0, evidence)
+	if got := oneLine(expect); got != "- pods: pod/web running: 1 nodes: [a, b]" {
+		t.Error(got)
+	}
+}
+
+func TestWhatCannotBeRecordedIsNamed(t *testing.T) {
+	stray := result.Pod{Namespace: "default", Name: "web", State: result.Unattended, Message: "no such scheduler"}
+	expect, notes := record.State(&scenario.Scenario{Steps: []scenario.Step{{}}}, 0, evidenceOf(withPods(stray)))
+	if len(expect) > 0 || len(notes) != 1 || !strings.Contains(notes[0].Message, "pod/web") {
+		t.Error(expect, notes)
 	}
 }
 
@@ -128,9 +157,9 @@ func TestScenario(t *testing.T) {
 	}{
 		{"{pods: pod/web, running: {max: 2}}", running, "- pods: pod/web running: {max: 2}"},
 		{"{pods: pod/web, running: 0, because: taint}", running, "- pods: pod/web running: 1"},
-		{"{pods: pod/web, nodes: [a]}", running, "- pods: pod/web nodes: [a, b]"},
+		{"{pods: pod/web, nodes: [c]}", running, "- pods: pod/web nodes: [a, b]"},
 		{"{pods: pod/web, perNode: {c: 1}}", running, "- pods: pod/web nodes: [a, b]"},
-		{"{pods: pod/web, where: [{nodes: [a, b], count: 2}, {nodes: [b], count: 1}]}", running, "- pods: pod/web where: [{nodes: [a, b], count: 1}]"},
+		{"{pods: pod/web, where: [{nodes: [a, b], count: 2}, {nodes: [b], count: 1}]}", running, "- pods: pod/web where: [{nodes: [a, b], count: 1}, {nodes: [b], count: 0}]"},
 		{"{pods: pod/web, nodes: [a]}", withPods(barred(waiting("web"), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
 		{"{pods: pod/wbe}", running, ""},
 		{"{pods: pod/web, running: 2, apartFrom: {pods: pod/cahce, by: kubernetes.io/os}}", running, ""},
@@ -150,16 +179,12 @@ func TestScenario(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		outcome, got := result.Scenario{Steps: []result.Step{{Checks: checks, Observation: c.seen}}}, ""
-		if updated, err := record.Scenario(s, outcome); err == nil {
+		evidence, got := record.Evidence{Judged: [][]result.Step{{{Checks: checks, Observation: c.seen}}}}, ""
+		if updated, _, err := record.Scenario(s, evidence); err == nil {
 			got = oneLine(updated.Steps[0].Expect)
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.expect, got, c.want)
-		}
-		outcome.Problem = &result.Problem{Message: "etcd died"}
-		if _, err := record.Scenario(s, outcome); err == nil {
-			t.Errorf("%s: recorded from a run with no verdict", c.expect)
 		}
 	}
 }

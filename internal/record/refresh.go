@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/landfall/landfall/harness/result"
@@ -11,32 +12,41 @@ import (
 	"github.com/landfall/landfall/internal/workload"
 )
 
-// selected finds the Pods that a check was about.
-func (r *recorder) selected(e *scenario.ExpectPods, check result.Check) (g *podSet, byChance bool) {
-	g = &podSet{id: check.Focus.Object}
-	focus := map[result.PodID]bool{}
-	for _, id := range check.Focus.Pods {
-		focus[id] = true
-	}
-	for _, cluster := range workload.Clusters(r.seen) {
-		if name := cmp.Or(e.Cluster, r.step.Cluster); name != "" && name != cluster.Name {
-			continue
+// clustersOf lists those that an expectation looks at.
+func (r *recorder) clustersOf(e *scenario.ExpectPods, seen *result.Observation) []*result.Cluster {
+	name := cmp.Or(e.Cluster, r.step.Cluster)
+	return slices.DeleteFunc(workload.Clusters(seen), func(cluster *result.Cluster) bool { return name != "" && name != cluster.Name })
+}
+
+// selected finds the Pods that an expectation is about: those of its selector, or else of the object.
+func (r *recorder) selected(e *scenario.ExpectPods, id result.ObjectID) (set podSet) {
+	has := func(own result.ObjectID, owners []result.ObjectID, podLabels labels.Set) bool {
+		if e.Pods.Selector == nil {
+			return own == id || slices.Contains(owners, id)
 		}
-		g.clusters = append(g.clusters, cluster)
-		for i, pod := range cluster.Pods {
-			if focus[result.PodID{Cluster: cluster.Name, Namespace: pod.Namespace, Name: pod.Name}] {
-				g.add(&cluster.Pods[i])
+		return own.Namespace == cmp.Or(e.Pods.Namespace, r.step.Namespace, metav1.NamespaceDefault) && e.Pods.Selector.Matches(podLabels)
+	}
+	among := func(pods []result.Pod) (found []*result.Pod) {
+		for i, pod := range pods {
+			if has(workload.PodID(&pod), pod.Owners, pod.Labels) {
+				found = append(found, &pods[i])
 			}
 		}
-		for _, w := range cluster.Workloads {
-			if w.ID == g.id || slices.Contains(w.Owners, g.id) || e.Pods.Selector != nil && e.Pods.Selector.Matches(labels.Set(w.PodLabels)) {
-				g.refused, byChance = cmp.Or(g.refused, w.Refused), byChance || r.sentByChance(w.ID)
+		return found
+	}
+	for _, v := range r.views {
+		w := &workload.Workload{}
+		for _, cluster := range r.clustersOf(e, v.seen) {
+			w.Pods, w.Evicted = append(w.Pods, among(cluster.Pods)...), append(w.Evicted, among(cluster.Evicted)...)
+			for _, controller := range cluster.Workloads {
+				if has(controller.ID, controller.Owners, controller.PodLabels) {
+					w.Refused = cmp.Or(w.Refused, controller.Refused)
+				}
 			}
 		}
+		set = append(set, w)
 	}
-	// All members together have the same number however it is divided.
-	wholeCount := len(g.clusters) > 1 && len(g.pending) == 0 && len(check.Mismatches) == 1 && failedOn(check, "running")
-	return g, byChance && !wholeCount || r.waitsByChance(g)
+	return set
 }
 
 func (r *recorder) refreshPods(e scenario.ExpectPods, check result.Check) scenario.Expectation {
@@ -44,16 +54,15 @@ func (r *recorder) refreshPods(e scenario.ExpectPods, check result.Check) scenar
 	if e.Pods.All {
 		return nil
 	}
-	g, byChance := r.selected(&e, check)
-	if byChance || failedOn(check, "evicted") && len(r.unsettledIn(r.before)) > 0 {
-		return nil
-	}
+	id := check.Focus.Object
+	d := r.newDraft(id, r.selected(&e, id), e)
 	// The relations held, and name other Pods than the subject.
-	d := draft{r, g, e}
 	d.e.With, d.e.ApartFrom = nil, nil
+	// An outcome that was found later may break further fields.
+	check = r.judge(id, &d.e)
 	d.refreshStates(check)
 	d.refreshPlaces(check)
-	if !r.holds(g.id, &d.e) {
+	if !r.holds(id, &d.e) {
 		return nil
 	}
 	d.e.With, d.e.ApartFrom = e.With, e.ApartFrom
@@ -61,52 +70,47 @@ func (r *recorder) refreshPods(e scenario.ExpectPods, check result.Check) scenar
 }
 
 func (d *draft) refreshStates(check result.Check) {
+	waits := len(d.in(result.Pending)) > 0
 	if failedOn(check, "running") {
-		d.e.Running = new(exactly(len(d.running)))
+		d.e.Running = d.countIn(result.Running)
 	}
-	if len(d.pending) == 0 {
+	if !waits {
 		d.e.Because, d.e.Message = nil, nil
 	}
 	if failedOn(check, "message") {
 		d.e.Message = nil
 	}
 	if failedOn(check, "because", "message") || failedOn(check, "pending") && d.e.Because == nil && d.e.Message == nil {
-		d.e.Because = d.causes()
+		d.tryCauses()
 	}
-	if failedOn(d.judge(d.seen, d.id, &d.e), "pending") || failedOn(check, "pending") && len(d.pending) > 0 {
-		d.e.Pending = new(exactly(len(d.pending)))
+	if failedOn(d.judge(d.id, &d.e), "pending") || failedOn(check, "pending") && waits {
+		d.e.Pending = d.countIn(result.Pending)
 	}
 	if failedOn(check, "refused") {
-		d.e.Refused = refusal(d.refused)
+		d.e.Refused = refusal(d.refused())
 	}
 	if failedOn(check, "rollout") {
-		d.e.Rollout = map[result.Rollout]result.Rollout{result.RolloutStuck: result.RolloutComplete, result.RolloutComplete: result.RolloutStuck}[d.e.Rollout]
-	}
-	for n := 0; failedOn(check, "evicted") && n <= d.evictions(); n++ {
-		if d.try("evicted", func(e *scenario.ExpectPods) { e.Evicted = new(exactly(n)) }) {
-			break
+		d.e.Rollout = ""
+		for _, state := range []result.Rollout{result.RolloutStuck, result.RolloutComplete} {
+			d.try("rollout", func(e *scenario.ExpectPods) { e.Rollout = state })
 		}
 	}
-}
-
-func (g *podSet) evictions() (n int) {
-	for _, cluster := range g.clusters {
-		n += len(cluster.Evicted)
+	if failedOn(check, "evicted") {
+		d.e.Evicted = d.count(func(w *workload.Workload) int { return len(w.Evicted) })
 	}
-	return n
 }
 
-// refreshPlaces drops a field for which no value is sure to hold, and says what it can with nodes.
+// refreshPlaces drops a field for which no value holds, and then says what it can with nodes.
 func (d *draft) refreshPlaces(check result.Check) {
-	written := d.e
+	dropped := failedOn(check, "notNodes", "nodes")
 	if failedOn(check, "eligible") && !d.tryEligible() {
-		d.e.Eligible = nil
+		d.e.Eligible, dropped = nil, true
 	}
 	if failedOn(check, "perNode") && !d.tryPerNode() {
-		d.e.PerNode = nil
+		d.e.PerNode, dropped = nil, true
 	}
-	if failedOn(check, "spread") && !d.trySpread(written.Spread.By) {
-		d.e.Spread = nil
+	if failedOn(check, "spread") && !d.trySpread(d.e.Spread.By) {
+		d.e.Spread, dropped = nil, true
 	}
 	if failedOn(check, "where") {
 		d.refreshWhere()
@@ -117,41 +121,34 @@ func (d *draft) refreshPlaces(check result.Check) {
 	if failedOn(check, "nodes") {
 		d.e.Nodes = nil
 	}
-	if placeFields(d.e) < placeFields(written) && d.e.Nodes == nil && d.e.PerNode == nil {
+	if dropped && d.e.Nodes == nil && d.e.PerNode == nil {
 		d.tryNodes()
 	}
 }
 
+// trySpread states the most Pods that share a value of the label, unless that can be all of them.
+func (d *draft) trySpread(by string) bool {
+	most := d.count(func(w *workload.Workload) (most int) {
+		counts := map[string]int{}
+		for _, pod := range w.In(result.Running) {
+			counts[d.nodes[pod.Node][by]]++
+			most = max(most, counts[d.nodes[pod.Node][by]])
+		}
+		return most
+	}).Max
+	return *most < *d.countIn(result.Running).Max &&
+		d.try("spread", func(e *scenario.ExpectPods) { e.Spread = &scenario.Spread{By: by, MaxPerDomain: most} })
+}
+
 func (d *draft) refreshWhere() {
-	written := d.e.Where
-	var kept []scenario.Where
-	for _, where := range written {
-		counted := scenario.Where{Nodes: where.Nodes, Count: exactly(d.within(where.Nodes))}
-		for i, option := range []scenario.Where{where, counted} {
-			if (i == 0 || !d.exposed(d.podSet)) && d.try("where", func(e *scenario.ExpectPods) { e.Where = []scenario.Where{option} }) {
-				kept = append(kept, option)
-				break
-			}
+	refreshed := slices.Clone(d.e.Where)
+	for i, where := range refreshed {
+		if !d.try("where", func(e *scenario.ExpectPods) { e.Where = []scenario.Where{where} }) {
+			inside := d.nodes.matching(where.Nodes)
+			refreshed[i].Count = *d.count(func(w *workload.Workload) int {
+				return len(slices.DeleteFunc(w.In(result.Running), func(pod *result.Pod) bool { return !inside.Has(pod.Node) }))
+			})
 		}
 	}
-	d.e.Where = kept
-}
-
-func (g *podSet) within(set scenario.NodeSet) (n int) {
-	inside := map[string]bool{}
-	for _, node := range g.nodes() {
-		inside[node.Name] = slices.Contains(set.Names, node.Name) || set.Selector != nil && set.Selector.Matches(labels.Set(node.Labels))
-	}
-	for _, pod := range g.running {
-		if inside[pod.Node] {
-			n++
-		}
-	}
-	return n
-}
-
-// placeFields counts the fields that say where the Pods are.
-func placeFields(e scenario.ExpectPods) int {
-	written := []bool{e.Eligible != nil, e.PerNode != nil, e.Spread != nil, e.Where != nil, e.NotNodes != nil, e.Nodes != nil}
-	return len(slices.DeleteFunc(written, func(is bool) bool { return !is }))
+	d.e.Where = refreshed
 }

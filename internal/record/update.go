@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,19 +20,14 @@ import (
 	"github.com/landfall/landfall/internal/scenariofile"
 )
 
-// confirmations is how often a recording must pass if its run had ties. The evidence cannot show
-// every way in which a tie decides how many Pods fit.
-const confirmations = 5
-
 // Updater records expectations from real runs.
 type Updater struct {
 	// Runner must have been made with [engine.Options.Thorough].
 	Runner *run.Runner
 	// Input is what the scenarios were read with.
-	Input    scenario.Options
-	Parallel int
-	// Started, if set, hears of each run of a scenario, from any goroutine.
-	Started func(name string)
+	Input scenario.Options
+	// Options have how many run at once, the budget of outcomes and who hears of each start.
+	Options run.Options
 }
 
 // Draft is the text of a scenario file, with what has been recorded in it.
@@ -42,14 +38,22 @@ type Draft struct {
 	Outcomes []result.Scenario
 }
 
-func (u *Updater) run(ctx context.Context, repeat int, scenarios ...*scenario.Scenario) (*result.Run, error) {
-	return u.Runner.Run(ctx, scenarios, run.Options{Parallel: u.Parallel, Repeat: repeat, PastFailures: true, Started: u.Started})
+func (u *Updater) run(ctx context.Context, scenarios ...*scenario.Scenario) (*result.Run, error) {
+	options := u.Options
+	options.Every, options.PastFailures = true, true
+	// The outcomes of a whole suite would not fit in memory.
+	options.Finished = func(s result.Scenario) {
+		if len(scenarios) > 1 && s.Status == result.Passed && !slices.ContainsFunc(s.Steps, func(step result.Step) bool { return len(step.Checks) == 0 }) {
+			clear(s.Runs)
+		}
+	}
+	return u.Runner.Run(ctx, scenarios, options)
 }
 
 // Update runs scenarios, and rewrites the files of those that have something to record. A scenario
 // changes only if it then passes. The results are those of the files as they are left.
 func (u *Updater) Update(ctx context.Context, scenarios []*scenario.Scenario) (*result.Run, []result.Note, error) {
-	run, err := u.run(ctx, 1, scenarios...)
+	run, err := u.run(ctx, scenarios...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -104,7 +108,7 @@ func (u *Updater) Record(ctx context.Context, path string, data []byte) (Draft, 
 	if err != nil {
 		return Draft{}, err
 	}
-	run, err := u.run(ctx, 1, scenarios...)
+	run, err := u.run(ctx, scenarios...)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -116,7 +120,7 @@ func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.
 	var revisions []scenariofile.Revision
 	reasons := make([]error, len(scenarios))
 	for i, s := range scenarios {
-		revision, confirmed, err := u.revise(ctx, data, s, outcomes[i])
+		revision, confirmed, err := u.revise(ctx, data, s, &draft.Outcomes[i])
 		if errors.Is(err, errEdited) {
 			return draft, err
 		}
@@ -135,7 +139,7 @@ func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.
 		outcome := &draft.Outcomes[i]
 		// The lines of a failure have moved with the rest of the file.
 		if len(revisions) > 0 && outcome.Status == result.Failed {
-			if *outcome, err = u.runText(ctx, draft.Data, s, 1); err != nil {
+			if *outcome, err = u.runText(ctx, draft.Data, s); err != nil {
 				return draft, err
 			}
 		}
@@ -150,35 +154,85 @@ func (u *Updater) draft(ctx context.Context, data []byte, scenarios []*scenario.
 	return draft, nil
 }
 
-// revise returns a passing outcome if the scenario has changes, and they have stood up to a run of
-// the very text that would be written.
-func (u *Updater) revise(ctx context.Context, data []byte, s *scenario.Scenario, outcome result.Scenario) (scenariofile.Revision, *result.Scenario, error) {
-	updated, err := Scenario(s, outcome)
-	revision := scenariofile.Revision{Old: s, New: updated}
-	if err != nil || len(revision.Changes()) == 0 {
-		return revision, nil, err
+// revise returns a passing result if the scenario has changes, and the very text that would be
+// written holds in every outcome. It adds what it leaves out to the notes of either result.
+func (u *Updater) revise(
+	ctx context.Context, data []byte, s *scenario.Scenario, first *result.Scenario,
+) (revision scenariofile.Revision, confirmed *result.Scenario, err error) {
+	// Its outcomes were let go, as it has nothing to record.
+	if first.Problem == nil && len(first.Runs) > 0 && first.Runs[0] == nil {
+		return revision, nil, nil
 	}
-	if now, err := u.parse(data, s); err != nil || !reflect.DeepEqual(now, s) {
-		return revision, nil, errEdited
+	var notes []result.Note
+	confirmed, err = u.Refine(ctx, *first, func(evidence Evidence) (*scenario.Scenario, error) {
+		updated, left, err := Scenario(s, evidence)
+		revision, notes = scenariofile.Revision{Old: s, New: updated}, left
+		if err != nil || len(revision.Changes()) == 0 {
+			return nil, err
+		}
+		if now, err := u.parse(data, s); err != nil || !reflect.DeepEqual(now, s) {
+			return nil, errEdited
+		}
+		text, err := scenariofile.Rewrite(data, revision)
+		if err != nil {
+			return nil, err
+		}
+		return u.parse(text, s)
+	})
+	noted := cmp.Or(confirmed, first)
+	noted.Notes = slices.Concat(noted.Notes, notes)
+	return revision, confirmed, err
+}
+
+// The first proposals may name the best nodes. Later ones are wary, and the last is given up.
+const boldRounds, mostRounds = 2, 12
+
+// Refine has expectations proposed from the outcomes of a scenario until they hold in a search of
+// their own, whose result it returns. One search is not enough: expectations that name nodes tell
+// apart outcomes that were the same up to symmetry. It returns nil if nothing is proposed.
+func (u *Updater) Refine(
+	ctx context.Context, first result.Scenario, propose func(Evidence) (*scenario.Scenario, error),
+) (*result.Scenario, error) {
+	if first.Problem != nil {
+		return nil, errors.New("the run did not finish")
 	}
-	text, err := scenariofile.Rewrite(data, revision)
-	if err != nil {
-		return revision, nil, err
+	evidence := Evidence{Judged: append(slices.Clip(first.Runs), first.Steps), Wary: !first.Outcomes.Complete}
+	var last *scenario.Scenario
+	var tried result.Scenario
+	for round := 1; ; round++ {
+		proposed, err := propose(evidence)
+		if proposed == nil || err != nil {
+			return nil, err
+		}
+		stuck := reflect.DeepEqual(proposed, last)
+		if !stuck {
+			ran, err := u.run(ctx, proposed)
+			if err != nil {
+				return nil, err
+			}
+			last, tried = proposed, ran.Scenarios[0]
+		}
+		switch {
+		case tried.Problem != nil:
+			return nil, fmt.Errorf("the run that would confirm it has no verdict: %s", tried.Problem.Message)
+		case tried.Status == result.Passed && (tried.Outcomes.Complete || evidence.Wary):
+			tried.Runs = nil
+			return &tried, nil
+		case stuck && evidence.Wary || round == mostRounds:
+			return nil, fmt.Errorf("what could be recorded fails in some outcome: %s", firstComplaint(tried.Steps))
+		}
+		evidence.Others = append(slices.Concat(evidence.Others, tried.Runs), tried.Steps)
+		evidence.Wary = evidence.Wary || !tried.Outcomes.Complete || round >= boldRounds
 	}
-	repeat := 1
-	if hasTies(outcome) {
-		repeat = confirmations
+}
+
+func firstComplaint(steps []result.Step) string {
+	for _, step := range steps {
+		if at := slices.IndexFunc(step.Checks, result.Check.Failed); at >= 0 {
+			return step.Checks[at].Subject + ": " + complaint(step.Checks[at])
+		}
 	}
-	confirmed, err := u.runText(ctx, text, s, repeat)
-	switch {
-	case err != nil:
-		return revision, nil, err
-	case confirmed.Problem != nil:
-		return revision, nil, fmt.Errorf("the run that would confirm it has no verdict: %s", confirmed.Problem.Message)
-	case confirmed.Status != result.Passed:
-		return revision, nil, errors.New("another run ended differently, so the outcome hangs on a tie")
-	}
-	return revision, &confirmed, nil
+	return ""
 }
 
 // parse finds a scenario in another text of its file.
@@ -190,17 +244,14 @@ func (u *Updater) parse(data []byte, s *scenario.Scenario) (*scenario.Scenario, 
 	return nil, errors.Join(errors.New("the new text does not hold the scenario"), err)
 }
 
-// runText returns the first outcome that is not a pass, if there is one.
-func (u *Updater) runText(ctx context.Context, data []byte, s *scenario.Scenario, repeat int) (result.Scenario, error) {
+func (u *Updater) runText(ctx context.Context, data []byte, s *scenario.Scenario) (result.Scenario, error) {
 	parsed, err := u.parse(data, s)
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	run, err := u.run(ctx, repeat, parsed)
+	ran, err := u.run(ctx, parsed)
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	outcome := run.Scenarios[max(0, slices.IndexFunc(run.Scenarios, func(o result.Scenario) bool { return o.Status != result.Passed }))]
-	outcome.Repeat = 0
-	return outcome, nil
+	return ran.Scenarios[0], nil
 }
