@@ -25,6 +25,7 @@ const (
 	topologyFile  = "topology.yaml"
 	setupFile     = "fixtures/setup.yaml"
 	workloadsFile = "fixtures/workloads.yaml"
+	waitingFile   = "fixtures/waiting.yaml"
 	policiesFile  = "fixtures/policies.yaml"
 )
 
@@ -35,7 +36,7 @@ Not visible through the API: the scheduler's configuration, feature gates, admis
 
 // CheckFolder fails with [fs.ErrExist] if an import would replace a file.
 func CheckFolder(folder string) error {
-	for _, name := range []string{ScenarioFile, NotesFile, topologyFile, setupFile, workloadsFile, policiesFile} {
+	for _, name := range []string{ScenarioFile, NotesFile, topologyFile, setupFile, workloadsFile, waitingFile, policiesFile} {
 		path := filepath.Join(folder, name)
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("%s: %w", path, fs.ErrExist)
@@ -52,32 +53,34 @@ type fixtureFile struct {
 }
 
 func (im *Import) fixtureFiles() []fixtureFile {
-	workloads := make([]*unstructured.Unstructured, len(im.workloads))
-	for i, w := range im.workloads {
-		workloads[i] = w.object
-	}
-	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, append(workloads, im.autoscalers...)}, {policiesFile, im.policies}}
+	placed, waiting := im.phases()
+	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, placed}, {waitingFile, append(waiting, im.autoscalers...)}, {policiesFile, im.policies}}
 }
 
-func (im *Import) steps() (steps []scenariofile.Step) {
-	for _, node := range im.cordoned {
-		steps = append(steps, scenariofile.Step{Cordon: "node/" + node})
-	}
+// steps also returns the one after which every workload is there, or -1.
+func (im *Import) steps() (steps []scenariofile.Step, placed int) {
+	placed = -1
 	for _, file := range im.fixtureFiles() {
-		next := scenariofile.Step{Name: strings.TrimSuffix(filepath.Base(file.name), ".yaml"), Apply: []scenariofile.Fixture{{Path: file.name}}}
-		if file.name == workloadsFile {
-			next.Expect = im.expectations
+		if file.name == waitingFile {
+			for _, node := range im.cordoned {
+				steps = append(steps, scenariofile.Step{Cordon: "node/" + node})
+			}
 		}
-		if len(file.objects) > 0 {
-			steps = append(steps, next)
+		if len(file.objects) == 0 {
+			continue
 		}
+		if file.name == workloadsFile || file.name == waitingFile {
+			placed = len(steps)
+		}
+		name := strings.TrimSuffix(filepath.Base(file.name), ".yaml")
+		steps = append(steps, scenariofile.Step{Name: name, Apply: []scenariofile.Fixture{{Path: file.name}}})
 	}
-	if len(im.expectations) == 0 {
-		steps = append(steps, scenariofile.Step{Name: "every object was admitted, and the cluster came to rest", Expect: []scenario.Expectation{
-			&scenario.ExpectObject{Ref: scenario.Ref{Kind: "namespace", Name: "default"}, Matches: json.RawMessage(`{"status":{"phase":"Active"}}`)},
-		}})
+	if len(im.expectations) > 0 {
+		steps[placed].Expect = im.expectations
+		return steps, placed
 	}
-	return steps
+	exists := &scenario.ExpectObject{Ref: scenario.Ref{Kind: "namespace", Name: "default"}, Matches: json.RawMessage(`{"status":{"phase":"Active"}}`)}
+	return append(steps, scenariofile.Step{Name: "every object was admitted, and the cluster came to rest", Expect: []scenario.Expectation{exists}}), placed
 }
 
 func (im *Import) notes() string {
@@ -95,9 +98,10 @@ func (im *Import) notes() string {
 
 // Write creates the files of the import. It replaces none, and leaves none behind if it fails.
 func (im *Import) Write(folder string) error {
+	steps, _ := im.steps()
 	baseline := scenariofile.Scenario{
 		Name: im.name, Description: "A cluster that ran " + im.version + ". " + NotesFile + " says what the copy lacks.",
-		TopologyFile: topologyFile, Steps: im.steps(),
+		TopologyFile: topologyFile, Steps: steps,
 	}
 	files := map[string][]byte{
 		filepath.Join(folder, NotesFile):    []byte(im.notes()),

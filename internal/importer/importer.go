@@ -34,9 +34,11 @@ type Import struct {
 	// cordoned has the nodes that take no new Pods, and renamed the real names behind each group.
 	cordoned []string
 	renamed  []string
+	// names has the name in the copy of each real node.
+	names map[string]string
 	// setup comes before the workloads, and policies after.
 	setup, policies []*unstructured.Unstructured
-	// autoscalers follow the workloads, in their file.
+	// autoscalers follow the last of the workloads.
 	autoscalers  []*unstructured.Unstructured
 	workloads    []*liveWorkload
 	expectations []scenario.Expectation
@@ -46,7 +48,7 @@ type Import struct {
 
 // Read copies a cluster, with paged list requests and a few gets.
 func Read(ctx context.Context, config *rest.Config, options Options) (*Import, error) {
-	im := &Import{name: options.Name}
+	im := &Import{name: options.Name, names: map[string]string{}}
 	r, err := newReader(config, im, slices.Compact(slices.Sorted(slices.Values(options.Namespaces))))
 	if err != nil {
 		return nil, err
@@ -67,6 +69,7 @@ func Read(ctx context.Context, config *rest.Config, options Options) (*Import, e
 		r.readMembers(ctx, members)
 	} else {
 		r.readNodes(ctx)
+		im.nameNodes()
 	}
 	if len(options.Namespaces) > 0 {
 		im.gap("the Pods of other namespaces were not read, so the room that they take is free here")

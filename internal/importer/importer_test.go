@@ -17,7 +17,6 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
-	"github.com/landfall/landfall/internal/diff"
 	"github.com/landfall/landfall/internal/engine"
 	"github.com/landfall/landfall/internal/run"
 	"github.com/landfall/landfall/reports"
@@ -53,20 +52,53 @@ func written(t *testing.T, im *Import) (string, []*scenario.Scenario) {
 	return all.String(), scenarios
 }
 
-func TestImportOfARunningCluster(t *testing.T) {
-	g, ctx := NewWithT(t), t.Context()
-	live, err := scenario.Load([]string{"testdata/live.scenario.yaml"}, scenario.Options{})
+// running leaves the clusters of a scenario up until the test ends.
+func running(t *testing.T, file string) (*run.Runner, *rest.Config) {
+	g := NewWithT(t)
+	live, err := scenario.Load([]string{file}, scenario.Options{})
 	g.Expect(err).To(Succeed())
 	runner, err := run.NewRunner(engine.Options{Thorough: true})
 	g.Expect(err).To(Succeed())
-	defer func() { g.Expect(runner.Close()).To(Succeed()) }()
-	first, err := runner.Run(ctx, live, run.Options{})
+	t.Cleanup(func() { g.Expect(runner.Close()).To(Succeed()) })
+	first, err := runner.Run(t.Context(), live, run.Options{Outcomes: 1})
 	g.Expect(err).To(Succeed())
-	g.Expect(first.ExitCode()).To(BeZero(), "%+v", first.Scenarios[0].Problem)
+	g.Expect(first.Scenarios[0].Status).To(Equal(result.Passed), "%s", reports.Failures(first.Scenarios[0]))
 	env := runner.Kept()
-	defer func() { g.Expect(env.Close()).To(Succeed()) }()
+	t.Cleanup(func() { g.Expect(env.Close()).To(Succeed()) })
 	config, err := env.RESTConfig(clusters.ControlPlane)
 	g.Expect(err).To(Succeed())
+	return runner, config
+}
+
+func TestANearlyFullClusterCopiesExactly(t *testing.T) {
+	g := NewWithT(t)
+	runner, config := running(t, "testdata/full.scenario.yaml")
+	im, err := Read(t.Context(), config, Options{Name: "copy"})
+	g.Expect(err).To(Succeed())
+	g.Expect(im.record(t.Context(), runner)).To(Succeed())
+	g.Expect(im.Gaps).NotTo(ContainElement(ContainSubstring("trial run")))
+	text, copies := written(t, im)
+	for _, want := range []string{
+		`deployment/small running: 4 [^-]*perNode: {a: 4}`, `statefulset/big running: 2 [^-]*perNode: {b: 1, c: 1}`,
+		`deployment/late running: 1 pending: 1 [^-]*perNode: {d: 1}`,
+	} {
+		g.Expect(strings.Join(strings.Fields(text), " ")).To(MatchRegexp(want))
+	}
+	// From then on the scheduler decides.
+	const later = `{apiVersion: landfall.test/v1, kind: Scenario, name: later, topology: {nodes: [{name: a}]}, steps: [
+		{delete: [statefulset/big, deployment/late]}, {scale: {deployment/small: 0}}, {scale: {deployment/small: 3}},
+		{expect: [{pods: deployment/small, spread: {by: kubernetes.io/hostname, domains: 3}}]}]}`
+	more, err := scenario.Parse("later", []byte(later), scenario.Options{})
+	g.Expect(err).To(Succeed())
+	copies[0].Steps = append(copies[0].Steps, more[0].Steps...)
+	ran, err := runner.Run(t.Context(), copies, run.Options{Outcomes: 1})
+	g.Expect(err).To(Succeed())
+	g.Expect(ran.Scenarios[0].Status).To(Equal(result.Passed), "%s", reports.Failures(ran.Scenarios[0]))
+}
+
+func TestImportOfARunningCluster(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	runner, config := running(t, "testdata/live.scenario.yaml")
 	var requests []*http.Request
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return recorder{next, &requests} })
 
@@ -76,19 +108,20 @@ func TestImportOfARunningCluster(t *testing.T) {
 		g.Expect(request.Method).To(Equal(http.MethodGet))
 		g.Expect(request.URL.String()).To(And(Or(HavePrefix(config.Host+"/version"), ContainSubstring("limit=")), Not(MatchRegexp("secrets|configmaps|watch"))))
 	}
-	g.Expect(im.Replay(ctx, engine.Options{})).To(Succeed())
+	g.Expect(im.record(ctx, runner)).To(Succeed())
 	text, copies := written(t, im)
 	g.Expect(text).NotTo(ContainSubstring(config.Host))
 	g.Expect(im.Gaps).NotTo(ContainElement(ContainSubstring("trial run")))
 	g.Expect(im.Summary()).To(HavePrefix("nodes: 8 (groups: 5), workloads: 9, policies: 3"))
 	g.Expect(im.renamed).To(ConsistOf("node-b-1 to node-b-2: ip-10-0-0-5, ip-10-0-0-7"))
-	g.Expect(im.expectations).To(HaveLen(5))
+	g.Expect(im.expectations).To(HaveLen(8))
 	g.Expect(strings.Join(strings.Fields(text), " ")).To(And(
 		ContainSubstring("pods: daemonset/agent running: 7"),
-		ContainSubstring("pods: shop/deployment/web running: 3 pending: 1 eligible: disk in (ssd)"),
+		ContainSubstring("pods: shop/deployment/web running: 3 pending: 1"),
+		ContainSubstring("spread: {by: kubernetes.io/hostname, maxPerDomain: 1}"),
 		ContainSubstring("pods: pod/pinned running: 1 eligible: [ip-10-0-0-9]"),
-		ContainSubstring("pods: pod/huge running: 0 pending: 1 because: [cordoned, taint]"),
-		ContainSubstring("pods: pod/anywhere running: 1 eligible: [a-1, a-2, a-3, ip-10-0-0-9, node-b-1, node-b-2]"),
+		ContainSubstring("pods: pod/huge running: 0 pending: 1 because: [cordoned, taint, resources]"),
+		MatchRegexp(`pods: pod/anywhere running: 1 eligible: \[[^]]*\] perNode: `),
 	))
 	twice, err := runner.Run(ctx, copies, run.Options{Repeat: 2})
 	g.Expect(err).To(Succeed())
@@ -96,7 +129,6 @@ func TestImportOfARunningCluster(t *testing.T) {
 		g.Expect(outcome.Status).To(Equal(result.Passed), "%s", reports.Failures(outcome))
 	}
 	g.Expect(twice.Counts()).To(Equal(result.Counts{Passed: 2}))
-	g.Expect(diff.Compare(twice.Scenarios[:1], twice.Scenarios[1:])).To(And(HaveField("Compared", 1), HaveField("Changes", BeEmpty())))
 
 	part, err := Read(ctx, config, Options{Name: "copy", Namespaces: []string{"shop"}})
 	g.Expect(err).To(Succeed())

@@ -34,7 +34,7 @@ func (r *reader) readNodes(ctx context.Context) {
 		}
 	}
 	if len(r.cordoned) > 0 {
-		r.gap("nodes that are cordoned, not ready or under pressure are cordoned here, and start empty: %s", strings.Join(r.cordoned, ", "))
+		r.gap("nodes that are cordoned, not ready or under pressure are cordoned here, once their Pods are back: %s", strings.Join(r.cordoned, ", "))
 	}
 }
 
@@ -102,6 +102,12 @@ func (im *Import) fold(nodes []*corev1.Node) []clusters.NodeGroup {
 			if group.Name, group.Count = stem(alike[0]), new(len(alike)); !runs[group.Name] || group.Name == alike[0] {
 				group.Name = groupName(group.Labels, taken)
 				im.renamed = append(im.renamed, fmt.Sprintf("%s-1 to %[1]s-%d: %s", group.Name, len(alike), strings.Join(alike, ", ")))
+			}
+		}
+		for i, name := range alike {
+			im.names[name] = name
+			if len(alike) > 1 && !(runs[stem(name)] && group.Name == stem(name)) {
+				im.names[name] = group.Name + "-" + strconv.Itoa(i+1)
 			}
 		}
 		folded = append(folded, group)

@@ -25,8 +25,9 @@ import (
 type liveWorkload struct {
 	object *unstructured.Unstructured
 	pod    corev1.PodTemplateSpec
-	// running and pending count its Pods in the live cluster.
-	running, pending int
+	// nodes has the node of each of its Pods in the live cluster, and pending counts those with none.
+	nodes   map[string]string
+	pending int
 	// since and revision give the order in which workloads asked for room.
 	since    time.Time
 	revision string
@@ -157,7 +158,7 @@ func withoutTokenVolume(spec *corev1.PodSpec) {
 
 // add completes a scrubbed workload with its template, and claims its Pods.
 func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean runtime.Object) {
-	w := &liveWorkload{object: fixture(clean), since: live.GetCreationTimestamp().Time, revision: live.GetResourceVersion()}
+	w := &liveWorkload{object: fixture(clean), nodes: map[string]string{}, since: live.GetCreationTimestamp().Time, revision: live.GetResourceVersion()}
 	w.pod = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: scrubPod(&template.Spec)}
 	if kind := w.object.GetKind(); kind == "Job" || kind == "Pod" {
 		w.pod.Labels = scrubMeta(template).Labels
@@ -167,16 +168,15 @@ func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean 
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	for _, pod := range pods {
 		if pod.Spec.NodeName != "" {
-			w.running++
+			w.nodes[pod.Name] = pod.Spec.NodeName
 			continue
 		}
-		// What waits goes after all that was there before its Pod, or it would take their room.
-		w.pending, w.since = w.pending+1, pod.CreationTimestamp.Time
+		w.pending++
 	}
 	if len(pods) > 0 {
 		asAdmitted(&w.pod.Spec, &pods[len(pods)-1].Spec, w.object.GetKind() == "DaemonSet")
 	}
-	if w.object.GetKind() == "DaemonSet" && w.pending == 0 {
+	if w.object.GetKind() == "DaemonSet" {
 		w.since = time.Time{}
 	}
 	if name := template.Spec.SchedulerName; name != "" && name != corev1.DefaultSchedulerName {

@@ -106,7 +106,6 @@ kind: Pod
 metadata: {name: anywhere}
 spec: {containers: [{name: main, image: pause}]}
 ---
-# A rule across a zone has no simple worst case, so the baseline says nothing of it.
 apiVersion: v1
 kind: Pod
 metadata: {name: shy}
