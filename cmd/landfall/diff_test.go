@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -101,6 +102,26 @@ func TestAlreadyFailingMustBeShown(t *testing.T) {
 	d.Expect(d.run(0, "diff --from git=HEAD")).To(ContainSubstring("1 already failing"))
 	d.edit("example.scenario.yaml", "running: 3", "running: 2")
 	d.Expect(d.run(1, "diff --from git=HEAD")).To(And(ContainSubstring("not shown to fail"), Not(ContainSubstring("already failing"))))
+}
+
+func TestDiffComparesWhatIsPossible(t *testing.T) {
+	d := newDesk(t)
+	// Either workload may get the last place.
+	rival := strings.ReplaceAll(strings.Replace(d.read("web.yaml"), "name: web", "name: rival", 1), "{app: web}\n  template", "{app: web, rival: x}\n  template")
+	d.write("rival.yaml", strings.Replace(rival, "labels: {app: web}", "labels: {app: web, rival: x}", 1))
+	d.write("race.scenario.yaml", `{apiVersion: landfall.test/v1, kind: Scenario, name: race, topology: {nodes: [{name: a}]},
+  steps: [{apply: [web.yaml, rival.yaml]}, {label: {node/a: disk=ssd}}]}`)
+	d.run(0, "test race.scenario.yaml --update")
+	d.Expect(strings.Count(d.read("race.scenario.yaml"), "running: {min: 0, max: 1}, pending: {min: 2, max: 3}")).To(Equal(2))
+	d.write("example.scenario.yaml", strings.Split(d.read("example.scenario.yaml"), "  - scale")[0])
+	d.git("init", "--quiet")
+	d.git("add", ".")
+	d.git("commit", "--quiet", "--message=first")
+
+	d.edit("web.yaml", "      labels:", "      annotations: {owner: shop}\n      labels:")
+	d.Expect(d.run(0, "diff --from git=HEAD")).To(ContainSubstring("2 scenarios compared, no changes"))
+	d.edit("web.yaml", "matchLabels: {app: web}\n      containers", "matchLabels: {app: other}\n      containers")
+	d.Expect(d.run(1, "diff --from git=HEAD --run example")).To(And(ContainSubstring("at most 1 per node"), ContainSubstring("at most 2 per node")))
 }
 
 func TestDiffOfBuildsThatBehaveAlike(t *testing.T) {

@@ -66,6 +66,7 @@ const (
 	AspectPods        Aspect = "pods"
 	AspectCauses      Aspect = "causes"
 	AspectEligible    Aspect = "eligible"
+	AspectGuarantee   Aspect = "guarantee"
 	AspectPlacement   Aspect = "placement"
 	AspectEvicted     Aspect = "evicted"
 	AspectRollout     Aspect = "rollout"

@@ -9,81 +9,91 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
-// compareRequests pairs the writes of a step by object, and by order among those to one object.
-func (c *comparison) compareRequests(seen pair[*result.Observation]) {
-	type write struct {
-		subject
-		nth int
-	}
-	var order []write
-	requests := map[write]pair[*result.Request]{}
-	for side, observation := range seen {
-		sent := map[subject]int{}
-		for i := range observation.Requests {
-			request := &observation.Requests[i]
-			about := subject{request.Cluster, c.names[side].learn(request)}
-			key := write{about, sent[about]}
-			sent[about]++
-			sides, known := requests[key]
-			if !known {
-				order = append(order, key)
-			}
-			sides[side] = request
-			requests[key] = sides
-			if side == to && request.Operation != "delete" {
-				c.sources[about.id] = request.Source
-			}
+// write pairs the requests of a step by object, and by order among those to one object.
+type write struct {
+	subject
+	nth int
+}
+
+// answers are those that one write can get.
+type answers struct {
+	// request is any one of them, and refusal one that was not admitted.
+	request, refusal           *result.Request
+	texts, warnings, mutations []string
+}
+
+func (s *possibleStep) addRequests(requests []result.Request, names *aliases) {
+	sent := map[subject]int{}
+	for _, request := range requests {
+		about := subject{request.Cluster, names.learn(&request)}
+		key := write{about, sent[about]}
+		sent[about]++
+		if s.answers[key] == nil {
+			s.writes = append(s.writes, key)
 		}
-	}
-	for _, key := range order {
-		c.compareRequest(key.subject, requests[key])
+		a := entry(s.answers, key)
+		a.request, a.texts = &request, union(a.texts, answerOf(&request))
+		a.warnings, a.mutations = union(a.warnings, request.Warnings...), union(a.mutations, mutationsOf(&request)...)
+		if request.Verdict != result.Admitted {
+			a.refusal = &request
+		}
 	}
 }
 
-func (c *comparison) compareRequest(about subject, requests pair[*result.Request]) {
-	answers := both(requests, answerOf)
-	refused := both(requests, func(r *result.Request) bool { return r != nil && r.Verdict != result.Admitted })
-	oneSided := requests[from] == nil || requests[to] == nil
-	if differ(answers) && (refused[from] || refused[to]) {
+func (c *comparison) compareRequests(steps pair[*possibleStep]) {
+	added := slices.DeleteFunc(slices.Clone(steps[to].writes), func(key write) bool { return steps[from].answers[key] != nil })
+	for _, key := range slices.Concat(steps[from].writes, added) {
+		a := both(steps, func(s *possibleStep) *answers { return cmp.Or(s.answers[key], &answers{texts: []string{"not sent"}}) })
+		if request := a[to].request; request != nil && request.Operation != "delete" {
+			c.sources[key.id] = request.Source
+		}
+		c.compareAnswers(key.subject, a)
+	}
+}
+
+func (c *comparison) compareAnswers(about subject, a pair[*answers]) {
+	texts := both(a, func(a *answers) string { return strings.Join(a.texts, " or ") })
+	refused := both(a, func(a *answers) bool { return a.refusal != nil })
+	if differ(texts) && (refused[from] || refused[to]) {
 		aspect, why := result.AspectAdmission, pair[string]{}
-		for side, request := range requests {
+		for side := range a {
 			if refused[side] {
-				why[side] = request.Message
-				if request.NotServed {
+				why[side] = a[side].refusal.Message
+				if a[side].refusal.NotServed {
 					aspect = result.AspectServed
 				}
 			}
 		}
-		c.add(topic{about, aspect}, breakingIf(refused[to] && !refused[from]), answers, reason(why))
-		if differ(refused) {
-			c.changed[about.id], c.diverted[about.id] = true, true
-		}
+		seen := both(a, func(a *answers) []string { return a.texts })
+		c.record(difference{topic{about, aspect}, breakingIf(refused[to] && !refused[from]), texts, reason(why), seen})
+		c.diverted[about.id] = c.diverted[about.id] || differ(refused)
 		return
 	}
-	if oneSided {
+	if a[from].request == nil || a[to].request == nil {
 		return
 	}
-	if warnings := ownWarnings(c.noteDeprecations(requests)); differ(warnings) {
+	if warnings := ownWarnings(c.noteDeprecations(about.id, a)); differ(warnings) {
 		c.add(topic{about, result.AspectWarnings}, result.Notice, warnings, "")
 	}
-	if mutations := own(both(requests, mutationsOf)); !equal(mutations) {
-		c.changed[about.id] = true
-		c.add(topic{about, result.AspectMutations}, result.Behavior, both(mutations, func(list []string) string { return strings.Join(list, "\n") }), "")
+	if mutations := own(both(a, func(a *answers) []string { return a.mutations })); !equal(mutations) {
+		c.add(topic{about, result.AspectMutations}, result.Behavior, both(mutations, lines), "")
 	}
 }
 
+func lines(list []string) string { return strings.Join(list, "\n") }
+
 // noteDeprecations returns the warnings of each side but one: that a kind of policy is deprecated.
 // It would come with every policy of every scenario, so it is said once, as a note.
-func (c *comparison) noteDeprecations(requests pair[*result.Request]) (warnings pair[[]string]) {
-	group := requests[to].Object.Group
-	isPolicy := strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "karmada.io")
-	for side, request := range requests {
-		for _, warning := range request.Warnings {
-			if !isPolicy || !strings.Contains(warning, request.Object.Kind) || !strings.Contains(warning, "deprecated") {
+func (c *comparison) noteDeprecations(id result.ObjectID, a pair[*answers]) (warnings pair[[]string]) {
+	isPolicy := strings.HasSuffix(id.Group, "kyverno.io") || strings.HasSuffix(id.Group, "karmada.io")
+	for side := range a {
+		for _, warning := range a[side].warnings {
+			if !isPolicy || !strings.Contains(warning, id.Kind) || !strings.Contains(warning, "deprecated") {
 				warnings[side] = append(warnings[side], warning)
-			} else if !slices.Contains(requests[1-side].Warnings, warning) {
+			} else if !slices.Contains(a[1-side].warnings, warning) {
 				c.notes = append(c.notes, result.Note{Message: "only the " + sideNames[side] + " side warns: " + warning})
 			}
 		}
@@ -93,10 +103,7 @@ func (c *comparison) noteDeprecations(requests pair[*result.Request]) (warnings 
 
 // answerOf names who refused a request, and leaves out their words.
 func answerOf(request *result.Request) string {
-	switch {
-	case request == nil:
-		return "not sent"
-	case request.NotServed:
+	if request.NotServed {
 		return request.APIVersion + " is not served"
 	}
 	var deniers []string
@@ -134,7 +141,7 @@ func ownWarnings(warnings pair[[]string]) pair[string] {
 		}
 		return twin >= 0
 	})
-	return both(left, func(list []string) string { return strings.Join(list, "\n") })
+	return both(left, lines)
 }
 
 func mutationsOf(request *result.Request) []string {
@@ -147,21 +154,30 @@ func mutationsOf(request *result.Request) []string {
 	return sorted(list)
 }
 
-// compareReports compares PolicyReports by workload, as Pods and ReplicaSets have generated names.
-func (c *comparison) compareReports(views pair[*view]) {
-	entries := both(views, func(v *view) map[result.ObjectID][]string {
-		byWorkload := map[result.ObjectID][]string{}
-		for _, report := range v.Reports {
-			id := v.workloadOf(report.Object)
-			byWorkload[id] = append(byWorkload[id], joined("/", report.Policy, report.Rule)+": "+report.Result)
-		}
-		return byWorkload
-	})
-	for _, id := range idsOf(entries) {
-		left := own(both(entries, func(m map[result.ObjectID][]string) []string { return sorted(m[id]) }))
-		if !equal(left) && !c.diverted[id] && !c.adrift[id] {
-			values := both(left, func(list []string) string { return strings.Join(list, "\n") })
-			c.report(topic{subject{views[to].Name, id}, result.AspectReports}, result.Notice, values, "")
+// addReports files PolicyReports by workload, as Pods and ReplicaSets have generated names.
+func (s *possibleStep) addReports(cluster *result.Cluster, names *aliases) {
+	if len(cluster.Reports) == 0 {
+		return
+	}
+	tops := map[result.ObjectID]result.ObjectID{}
+	for _, w := range cluster.Workloads {
+		tops[w.ID] = workload.Top(w.ID, w.Owners)
+	}
+	for _, pod := range slices.Concat(cluster.Pods, cluster.Evicted) {
+		tops[workload.PodID(&pod)] = workload.Of(&pod)
+	}
+	for _, report := range cluster.Reports {
+		about := subject{cluster.Name, names.of(cmp.Or(tops[report.Object], report.Object))}
+		s.reports[about] = union(s.reports[about], joined("/", report.Policy, report.Rule)+": "+report.Result)
+	}
+}
+
+func (c *comparison) compareReports(steps pair[*possibleStep]) {
+	reports := both(steps, func(s *possibleStep) map[subject][]string { return s.reports })
+	for _, about := range keysOf(reports, compareSubjects) {
+		left := own(pair[[]string]{reports[from][about], reports[to][about]})
+		if !equal(left) && !c.diverted[about.id] {
+			c.report(difference{topic: topic{about, result.AspectReports}, severity: result.Notice, values: both(left, lines)})
 		}
 	}
 }

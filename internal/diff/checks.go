@@ -1,40 +1,38 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/landfall/landfall/harness/result"
 )
 
 // compareChecks reports an expectation that fails on one side alone, if no other change accounts
 // for it.
-func (c *comparison) compareChecks(steps pair[*result.Step]) {
-	// Once both sides fail, which claims about placement fail may be up to a tie-break.
-	onlyObjects := c.sides[from].Status == c.sides[to].Status
+func (c *comparison) compareChecks(steps pair[*possibleStep]) {
 	for side, step := range steps {
-		for _, check := range step.Checks {
-			failsToo := func(other result.Check) bool { return other.Failed() && other.Source == check.Source }
-			if !check.Failed() || onlyObjects && !strings.HasPrefix(check.Subject, "object:") || slices.ContainsFunc(steps[1-side].Checks, failsToo) {
-				continue
-			}
-			if id := c.names[side].of(check.Focus.Object); !c.accountsFor(id, check) {
+		for _, check := range step.failures {
+			if !steps[1-side].fails(check) && !c.accountsFor(check) {
 				values := pair[string]{"holds", "holds"}
 				values[side] = "fails"
-				c.add(topic{subject{id: id}, result.AspectVerdict}, breakingIf(side == to), values, failure(check))
-				c.changes[len(c.changes)-1].Source = check.Source
+				c.addVerdict(check, breakingIf(side == to), values, failure(check))
 			}
 		}
 	}
 }
 
-func (c *comparison) accountsFor(id result.ObjectID, check result.Check) bool {
+func (c *comparison) addVerdict(check result.Check, severity result.Severity, values pair[string], why string) {
+	c.add(topic{subject{id: check.Focus.Object}, result.AspectVerdict}, severity, values, why)
+	c.changes[len(c.changes)-1].Source = check.Source
+}
+
+func (c *comparison) accountsFor(check result.Check) bool {
 	return slices.ContainsFunc(c.changes, func(change result.Change) bool {
 		if change.Aspect == result.AspectWarnings && check.Mismatches[0].Field != "warning" {
 			return false
 		}
-		return change.Aspect != result.AspectVerdict && (change.Object == id || id == result.ObjectID{})
+		return change.Aspect != result.AspectVerdict && (change.Object == check.Focus.Object || check.Focus.Object == result.ObjectID{})
 	})
 }
 
@@ -46,21 +44,27 @@ func failure(check result.Check) string {
 	return fmt.Sprintf("%s: %s: expected %s, got %s", check.Subject, m.Field, m.Expected, m.Actual)
 }
 
+// firstFailure counts steps from 1, and gives 0 if nothing failed.
+func (p *Possible) firstFailure() (step int, check result.Check) {
+	for i, s := range p.steps {
+		if len(s.failures) > 0 {
+			return i + 1, s.failures[0]
+		}
+	}
+	return 0, check
+}
+
 // failsOnBoth tells a scenario that was failing already from one with a mistake in it.
 func (c *comparison) failsOnBoth() {
-	first := both(c.sides, func(s *result.Scenario) *result.Check {
-		for _, step := range s.Steps {
-			if i := slices.IndexFunc(step.Checks, result.Check.Failed); i >= 0 {
-				return &step.Checks[i]
-			}
-		}
-		return nil
-	})
-	aside := &result.SetAside{Scenario: c.sides[to].Name, Source: c.sides[to].Source, Status: result.Failed}
-	if first[to] != nil {
-		aside.Source, aside.Reason = first[to].Source, failure(*first[to])
+	was, before := c.sides[from].Possible.firstFailure()
+	now, after := c.sides[to].Possible.firstFailure()
+	if was == 0 || now == 0 {
+		return
 	}
-	if isInput := both(first, func(check *result.Check) bool { return check != nil && check.Mismatches[0].Field == result.InputField }); isInput[from] && isInput[to] {
+	aside := &result.SetAside{
+		Scenario: c.sides[to].Name, Source: cmp.Or(after.Source, c.sides[to].Source), Status: result.Failed, Reason: failure(after),
+	}
+	if before.Mismatches[0].Field == result.InputField && after.Mismatches[0].Field == result.InputField {
 		aside.Status, c.notCompared = result.BadInput, aside
 		return
 	}

@@ -1,5 +1,5 @@
-// Package diff finds what behaves differently between two runs of the same scenarios. The
-// comparison is pure. It reads runs that were made with thorough evidence and past failures.
+// Package diff finds what behaves differently between two sides. It gathers what is possible on
+// each from all the outcomes of a scenario, and the comparison of those is pure.
 package diff
 
 import (
@@ -24,14 +24,20 @@ func both[T, U any](p pair[T], f func(T) U) pair[U] { return pair[U]{f(p[from]),
 
 func differ[T comparable](p pair[T]) bool { return p[from] != p[to] }
 
+// Explored is one execution of a scenario on one side, with thorough evidence and past failures.
+type Explored struct {
+	result.Scenario
+	Possible *Possible
+}
+
 // Compare pairs executions by name and repeat. A scenario that lacks an observation on either
-// side is listed as not compared, along with the changes in the steps before that.
-func Compare(before, after []result.Scenario) *result.Diff {
+// side is listed as not compared.
+func Compare(before, after []Explored) *result.Diff {
 	d := &result.Diff{}
 	sides := pair[*result.Side]{&d.From, &d.To}
 	var names []string
-	rounds := map[string][]pair[*result.Scenario]{}
-	runs := pair[[]result.Scenario]{before, after}
+	rounds := map[string][]pair[*Explored]{}
+	runs := pair[[]Explored]{before, after}
 	for side, executions := range runs {
 		seen := map[string]int{}
 		for i := range executions {
@@ -40,7 +46,7 @@ func Compare(before, after []result.Scenario) *result.Diff {
 				names = append(names, s.Name)
 			}
 			if seen[s.Name] == len(rounds[s.Name]) {
-				rounds[s.Name] = append(rounds[s.Name], pair[*result.Scenario]{})
+				rounds[s.Name] = append(rounds[s.Name], pair[*Explored]{})
 			}
 			rounds[s.Name][seen[s.Name]][side] = s
 			seen[s.Name]++
@@ -57,7 +63,7 @@ func Compare(before, after []result.Scenario) *result.Diff {
 }
 
 // addRounds reports a change that shows in any repeat, and says so if it is not in all of them.
-func addRounds(d *result.Diff, rounds []pair[*result.Scenario]) {
+func addRounds(d *result.Diff, rounds []pair[*Explored]) {
 	var changes []result.Change
 	var missing, failing *result.SetAside
 	times := map[string]int{}

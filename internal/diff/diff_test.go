@@ -15,14 +15,68 @@ import (
 	"github.com/landfall/landfall/internal/workload"
 )
 
-// web runs two replicas on three equal nodes, and then rests.
+func deployment(name string) result.ObjectID {
+	return result.ObjectID{Group: "apps", Kind: "Deployment", Namespace: "default", Name: name}
+}
+
+// web is an outcome in which two replicas run on three equal nodes, and then rest.
 func web(edits ...edit) result.Scenario {
-	s := model{nodes: []modelNode{{name: "a"}, {name: "b"}, {name: "c"}}, apps: []modelApp{{name: "web", replicas: 2}}, later: []modelStep{{}}}.run(0)
-	s.Steps[1].Observation.Requests = nil
+	s := result.Scenario{Name: "web", Status: result.Passed, Outcomes: result.Outcomes{Complete: true}}
+	abc := []string{"a", "b", "c"}
+	for range 2 {
+		c := result.Cluster{Workloads: []result.Workload{{ID: deployment("web"), Desired: 2}}}
+		for i, name := range abc {
+			c.Nodes = append(c.Nodes, result.Node{Name: name, Labels: map[string]string{"kubernetes.io/hostname": name}})
+			c.Pods = append(c.Pods, result.Pod{
+				Namespace: "default", Name: "web-" + name, Owners: []result.ObjectID{deployment("web")}, State: result.Running, Node: name,
+				Placement: &result.Placement{Order: i, Eligible: abc, Tied: abc[i+1:]}, RuledOut: []result.Exclusion{},
+			})
+		}
+		c.Pods = c.Pods[:2]
+		s.Steps = append(s.Steps, result.Step{Observation: &result.Observation{Clusters: []result.Cluster{c}}})
+	}
+	s.Steps[0].Observation.Requests = []result.Request{{Object: deployment("web"), Verdict: result.Admitted}}
 	for _, change := range edits {
 		change(&s)
 	}
 	return s
+}
+
+func explored(executions ...result.Scenario) (all []Explored) {
+	for _, s := range executions {
+		p := &Possible{}
+		for _, steps := range append(s.Runs, s.Steps) {
+			p.Add(steps)
+		}
+		all = append(all, Explored{s, p})
+	}
+	return all
+}
+
+func compareOne(before, after result.Scenario) *result.Diff {
+	return Compare(explored(before), explored(after))
+}
+
+func exitCode(d *result.Diff) int { return (&result.Run{Diff: d}).ExitCode() }
+
+// or adds another outcome.
+func or(edits ...edit) edit {
+	return func(s *result.Scenario) { s.Runs = append(s.Runs, web(edits...).Steps) }
+}
+
+func sampled(s *result.Scenario) { s.Outcomes.Complete = false }
+
+var apart = cluster(func(c *result.Cluster) { c.Pods[1].Placement.Eligible = []string{"b", "c"} })
+
+var together = cluster(func(c *result.Cluster) { c.Pods[1].Node = "a" })
+
+func keptOff(cause result.Cause, node string) edit {
+	return cluster(func(c *result.Cluster) {
+		for i := range c.Pods {
+			pod := &c.Pods[i]
+			pod.Placement.Eligible, pod.RuledOut = without(pod.Placement.Eligible, []string{node}), []result.Exclusion{{Cause: cause, Nodes: []string{node}}}
+		}
+	})
 }
 
 type edit func(*result.Scenario)
@@ -76,8 +130,6 @@ func preferring(node string) edit {
 	return cluster(func(c *result.Cluster) {
 		for i := range c.Pods {
 			c.Pods[i].Node, c.Pods[i].Placement.Tied = node, nil
-			c.Pods[i].Placement.Scores = []result.NodeScore{{Node: "a"}, {Node: "b"}}
-			c.Pods[i].Placement.Scores[node[0]-'a'].Plugins = map[string]int64{"NodeAffinity": 200}
 		}
 	})
 }
@@ -155,14 +207,26 @@ func TestEachAspect(t *testing.T) {
 		"Karmada's tie-break": {web(divided("p", [2]int{1, 0}, [2]int{0, 1})), web(divided("p", [2]int{0, 1}, [2]int{1, 0})), ""},
 		"a split left to a tie": {web(divided("p", [2]int{2, 1})), web(divided("p", [2]int{2, 1}, [2]int{1, 2})),
 			"behavior replicas: east=2, west=1 > east=1..2, west=1..2"},
-		"an expectation alone": {web(), web(failing("message")), "breaking verdict: holds > fails"},
+		"outcomes in another order": {web(or(waiting(result.CausePorts))), web(waiting(result.CausePorts), or()), ""},
+		"Pending in one outcome":    {web(), web(or(waiting(result.CausePorts))), "breaking pods: 2 running > 0..2 running, 0..2 pending"},
+		"Pending in one of a sample": {
+			web(), web(sampled, or(waiting(result.CausePorts))), "breaking pods: 2 running > 0..2 running, 0..2 pending",
+		},
+		"a lost guarantee":            {web(apart), web(), "breaking guarantee: at most 1 per node > at most 2 per node"},
+		"a guarantee lost in samples": {web(sampled, apart), web(sampled), "breaking guarantee: at most 1 per node > at most 2 per node"},
+		"a new guarantee":             {web(), web(apart), "behavior guarantee: at most 2 per node > at most 1 per node"},
+		"a node shut":                 {web(), web(keptOff(result.CauseTaint, "c")), "behavior eligible: a, b, c > a, b"},
+		"a node taken":                {web(), web(keptOff(result.CausePorts, "c")), "behavior eligible: 3 of 3 nodes > 2 of 3 nodes"},
+		"a further layout":            {web(), web(or(together)), "behavior placement: 1+1 by node > 1+1 by node; or 2 by node"},
+		"a drain that may block":      {web(draining(false)), web(draining(false), or(draining(true))), "breaking drain: drained > blocked or drained"},
+		"an expectation alone":        {web(), web(failing("message")), "breaking verdict: holds > fails"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, got := compareOne(c.before, c.after), ""
 			for _, change := range d.Changes {
 				got += fmt.Sprintf("%s %s: %s > %s", change.Severity, change.Aspect, change.From, change.To)
 			}
-			if got != c.want || d.Compared != 1 || len(d.Notes) > 0 {
+			if got != c.want || d.Compared != 1 || len(d.Notes) > 0 && c.after.Outcomes.Complete {
 				t.Errorf("got %q, want %q: %+v", got, c.want, d)
 			}
 		})
@@ -179,17 +243,40 @@ func TestSetAside(t *testing.T) {
 	g.Expect(exitCode(compareOne(web(), web(blind)))).To(Equal(result.ExitNoVerdict))
 }
 
+func TestWhatASampleLacksIsNoChange(t *testing.T) {
+	d := compareOne(web(sampled), web(sampled, or(together)))
+	NewWithT(t).Expect(d).To(And(HaveField("Changes", BeEmpty()), HaveField("Notes", HaveLen(2))))
+	d = compareOne(web(sampled), web(sampled, or(waiting(result.CausePorts))))
+	NewWithT(t).Expect(exitCode(d)).To(Equal(result.ExitNoVerdict))
+}
+
+func TestABrokenSideIsNeverNoChange(t *testing.T) {
+	for name, broken := range map[string][]Explored{
+		"errored":              explored(web(func(s *result.Scenario) { s.Status, s.Problem = result.Errored, &result.Problem{Message: "etcd died"} })),
+		"failed, then errored": explored(web(func(s *result.Scenario) { s.Status, s.Problem = result.Failed, &result.Problem{} })),
+		"cut short":            explored(web(func(s *result.Scenario) { s.Steps = s.Steps[:1] })),
+		"unobserved":           explored(web(func(s *result.Scenario) { s.Steps[1].Observation = nil })),
+		"missing":              nil,
+	} {
+		for _, d := range []*result.Diff{Compare(broken, explored(web())), Compare(explored(web()), broken)} {
+			if exitCode(d) != result.ExitNoVerdict || d.Compared != 0 {
+				t.Errorf("%s: %+v", name, d)
+			}
+		}
+	}
+}
+
 func TestADeprecatedKindOfPolicyIsOneNote(t *testing.T) {
 	policy := request(func(r *result.Request) {
 		r.Object = result.ObjectID{Group: "kyverno.io", Kind: "ClusterPolicy", Name: "p"}
 	})
 	after := web(policy, warned("kyverno.io/v1 ClusterPolicy is deprecated"))
-	d := Compare([]result.Scenario{web(policy), web(policy)}, []result.Scenario{after, after})
+	d := Compare(explored(web(policy), web(policy)), explored(after, after))
 	NewWithT(t).Expect(d).To(And(HaveField("Changes", BeEmpty()), HaveField("Notes", HaveLen(1))))
 }
 
 func TestAChangeInOneRepeatCounts(t *testing.T) {
-	d := Compare([]result.Scenario{web(), web()}, []result.Scenario{web(), web(warned("new"))})
+	d := Compare(explored(web(), web()), explored(web(), web(warned("new"))))
 	NewWithT(t).Expect(d.Changes).To(ConsistOf(HaveField("Why", "seen in 1 of 2 repeats")))
 }
 
@@ -203,12 +290,12 @@ func TestAcceptFile(t *testing.T) {
 		if extend {
 			g.Expect(file.Extend(d)).To(Succeed())
 		}
-		file.Apply(d, []*scenario.Scenario{{Name: "model"}})
+		file.Apply(d, []*scenario.Scenario{{Name: "web"}})
 		return d
 	}
-	g.Expect(os.WriteFile(path, []byte("# Ours.\r\n"+head+"changes:\r\n  - {key: \"model:gone\", reason: planned}\r\n"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(path, []byte("# Ours.\r\n"+head+"changes:\r\n  - {key: \"web:gone\", reason: planned}\r\n"), 0o600)).To(Succeed())
 	g.Expect(accept(web(warned("yes\nno")), true).Unaccepted()).To(BeZero())
-	g.Expect(os.ReadFile(path)).To(And(ContainSubstring("# Ours."), ContainSubstring("planned"), ContainSubstring("model:1:deployment/web:warnings")))
+	g.Expect(os.ReadFile(path)).To(And(ContainSubstring("# Ours."), ContainSubstring("planned"), ContainSubstring("web:1:deployment/web:warnings")))
 	again := accept(web(warned("yes\nno")), false)
 	g.Expect(again.Unaccepted()).To(BeZero())
 	g.Expect(again.Notes).To(ConsistOf(HaveField("Message", ContainSubstring("gone did not occur"))))

@@ -51,12 +51,19 @@ func compareIDs(a, b result.ObjectID) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
 }
 
-// idsOf lists the keys of both sides, in order.
-func idsOf[V any](p pair[map[result.ObjectID]V]) []result.ObjectID {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(p[from])), maps.Keys(p[to]))
-	slices.SortFunc(ids, compareIDs)
-	return slices.Compact(ids)
+func compareSubjects(a, b subject) int {
+	return cmp.Or(cmp.Compare(a.cluster, b.cluster), compareIDs(a.id, b.id))
 }
+
+// keysOf lists the keys of both sides, in order.
+func keysOf[K comparable, V any](p pair[map[K]V], compare func(a, b K) int) []K {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(p[from])), maps.Keys(p[to]))
+	slices.SortFunc(keys, compare)
+	return slices.Compact(keys)
+}
+
+// union adds items to a sorted list.
+func union[T cmp.Ordered](list []T, items ...T) []T { return sorted(slices.Concat(list, items)) }
 
 func sorted[T cmp.Ordered](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
 

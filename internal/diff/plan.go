@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -92,16 +93,20 @@ func (p *Plan) Run(
 			batches[from].Scenarios = append(batches[from].Scenarios, before.scenarios[s.Name])
 		}
 	}
+	// Both searches must tell the same nodes apart, or they would try different ones.
+	options.Peers = func(s *scenario.Scenario) []*scenario.Scenario {
+		return []*scenario.Scenario{before.scenarios[s.Name], after.scenarios[s.Name]}
+	}
 	runs, err := runBoth(ctx, batches, options, progress, leftovers)
 	if err != nil {
 		return nil, err
 	}
-	for _, outcome := range runs[to].Scenarios {
-		if shared[outcome.Name] {
-			runs[from].Scenarios = append(runs[from].Scenarios, outcome)
+	for _, explored := range runs[to] {
+		if shared[explored.Name] {
+			runs[from] = append(runs[from], explored)
 		}
 	}
-	found := Compare(runs[from].Scenarios, runs[to].Scenarios)
+	found := Compare(runs[from], runs[to])
 	before.revision.blame(found)
 	found.From.Label, found.From.Revision = before.Label, before.revision.Commit
 	found.To.Label, found.To.Revision = after.Label, after.revision.Commit
@@ -111,7 +116,7 @@ func (p *Plan) Run(
 
 func runBoth(
 	ctx context.Context, batches run.Matrix, options run.Options, progress func(string), leftovers run.Leftovers,
-) (runs pair[*result.Run], err error) {
+) (runs pair[[]Explored], err error) {
 	if err := batches.Prepare(ctx); err != nil {
 		return runs, err
 	}
@@ -128,7 +133,7 @@ func runBoth(
 	if options.Parallel == 1 {
 		group.SetLimit(1)
 	}
-	options.PastFailures, options.PastBadInput, options.Finished = true, true, func(result.Scenario) { say(done.Add(1)) }
+	options.Every, options.PastFailures, options.PastBadInput = true, true, true
 	for side, batch := range batches {
 		own := options
 		own.Keep = options.Keep && side == to
@@ -136,10 +141,41 @@ func runBoth(
 			own.Parallel = max(1, (options.Parallel+side)/2)
 		}
 		group.Go(func() (err error) {
-			runs[side], err = batch.Run(ctx, own, leftovers)
+			runs[side], err = explore(ctx, batch, own, leftovers, func() { say(done.Add(1)) })
 			return err
 		})
 	}
 	err = group.Wait()
 	return runs, err
+}
+
+// explore sums up each scenario's outcomes as soon as it has them, as those of a suite would not fit in memory.
+func explore(ctx context.Context, batch run.Batch, options run.Options, leftovers run.Leftovers, finished func()) ([]Explored, error) {
+	type execution struct {
+		name   string
+		repeat int
+	}
+	var mu sync.Mutex
+	possible := map[execution]*Possible{}
+	options.Finished = func(s result.Scenario) {
+		p := &Possible{}
+		// On kind, the runs are the embedded provider's, and only the steps are its own.
+		for _, steps := range append(s.Runs, s.Steps) {
+			p.Add(steps)
+		}
+		clear(s.Runs)
+		mu.Lock()
+		defer mu.Unlock()
+		possible[execution{s.Name, s.Repeat}] = p
+		finished()
+	}
+	ran, err := batch.Run(ctx, options, leftovers)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Explored, len(ran.Scenarios))
+	for i, s := range ran.Scenarios {
+		all[i] = Explored{Scenario: s, Possible: cmp.Or(possible[execution{s.Name, s.Repeat}], &Possible{})}
+	}
+	return all, nil
 }

@@ -24,21 +24,14 @@ type topic struct {
 
 // comparison is the state of comparing one scenario, step by step.
 type comparison struct {
-	sides pair[*result.Scenario]
+	sides pair[*Explored]
 	// step counts from 1.
-	step  int
-	names pair[*aliases]
-	views map[string]pair[*view]
+	step int
 	// sources has the fixture that each object came from.
 	sources map[result.ObjectID]result.Position
-
-	// changed has the objects that really came to differ, and diverted those that were admitted
-	// or propagated differently, so that their Pods differ as a matter of course.
-	changed, diverted map[result.ObjectID]bool
-	// adrift has the objects that Karmada's tie-breaks have sent to different members.
-	adrift map[result.ObjectID]bool
-	// scattered has the clusters in which Pods have been on different nodes.
-	scattered map[string]bool
+	// diverted has the objects that were admitted or propagated differently, so that their Pods
+	// differ as a matter of course.
+	diverted map[result.ObjectID]bool
 	// standing has the differences of the step before, which are not news, and current this step's.
 	standing, current map[topic]pair[string]
 	keys              map[string]int
@@ -48,12 +41,8 @@ type comparison struct {
 	notCompared, alreadyFailing *result.SetAside
 }
 
-func compareScenario(sides pair[*result.Scenario]) *comparison {
-	c := &comparison{
-		sides: sides, names: pair[*aliases]{newAliases(), newAliases()}, views: map[string]pair[*view]{},
-		sources: map[result.ObjectID]result.Position{}, changed: map[result.ObjectID]bool{}, diverted: map[result.ObjectID]bool{},
-		adrift: map[result.ObjectID]bool{}, scattered: map[string]bool{}, keys: map[string]int{},
-	}
+func compareScenario(sides pair[*Explored]) *comparison {
+	c := &comparison{sides: sides, sources: map[result.ObjectID]result.Position{}, diverted: map[result.ObjectID]bool{}, keys: map[string]int{}}
 	steps := both(sides, observedSteps)
 	for side, s := range sides {
 		switch {
@@ -69,27 +58,27 @@ func compareScenario(sides pair[*result.Scenario]) *comparison {
 		c.setAside(result.Errored, fmt.Sprintf("the sides ran %d and %d steps", steps[from], steps[to]))
 	}
 	for c.step = 1; c.step <= min(steps[from], steps[to]); c.step++ {
-		c.compareStep(both(sides, func(s *result.Scenario) *result.Step { return &s.Steps[c.step-1] }))
+		c.compareStep(both(sides, func(s *Explored) *possibleStep { return s.Possible.steps[c.step-1] }))
 	}
-	if c.notCompared == nil && sides[from].Status == result.Failed && sides[to].Status == result.Failed {
+	if c.notCompared == nil {
 		c.failsOnBoth()
+	}
+	if c.notCompared == nil && (c.sampled(from) || c.sampled(to)) {
+		c.notes = append(c.notes, result.Note{
+			Source: sides[to].Source, Message: "only a sample of the outcomes of " + sides[to].Name + " was compared; raise --outcomes for more",
+		})
 	}
 	return c
 }
 
-// observedSteps leaves out the step at which a side broke, as its evidence may be partial.
-func observedSteps(s *result.Scenario) int {
-	if s == nil {
+func (c *comparison) sampled(side int) bool { return !c.sides[side].Outcomes.Complete }
+
+// observedSteps is none for a side that broke, as the outcomes that it did not reach would look like changes.
+func observedSteps(s *Explored) int {
+	if s == nil || s.Problem != nil {
 		return 0
 	}
-	steps := s.Steps
-	if s.Problem != nil && len(steps) > 0 {
-		steps = steps[:len(steps)-1]
-	}
-	if i := slices.IndexFunc(steps, func(step result.Step) bool { return step.Observation == nil || len(step.Observation.Clusters) == 0 }); i >= 0 {
-		return i
-	}
-	return len(steps)
+	return len(s.Possible.steps)
 }
 
 func problemText(problem *result.Problem) string {
@@ -112,34 +101,49 @@ func (c *comparison) setAside(status result.Status, reason string) {
 	}
 }
 
-func (c *comparison) compareStep(steps pair[*result.Step]) {
+func (c *comparison) compareStep(steps pair[*possibleStep]) {
 	c.standing, c.current = c.current, map[topic]pair[string]{}
-	seen := both(steps, func(step *result.Step) *result.Observation { return step.Observation })
-	c.compareRequests(seen)
-	c.comparePropagations(seen)
-	for i := range seen[to].Clusters {
-		name := seen[to].Clusters[i].Name
-		if seen[from].Cluster(name) == nil || len(seen[from].Clusters) != len(seen[to].Clusters) {
-			c.setAside(result.Errored, "the sides have different clusters")
-			return
-		}
-		var views pair[*view]
-		for side := range views {
-			views[side] = newView(seen[side], name, c.views[name][side], c.names[side])
-		}
-		c.views[name] = views
-		c.compareWorkloads(views)
-		c.compareDrain(views)
-		c.compareReports(views)
-	}
+	c.compareRequests(steps)
+	c.comparePropagations(steps)
+	c.compareWorkloads(steps)
+	c.compareDrains(steps)
+	c.compareReports(steps)
 	c.compareChecks(steps)
 }
 
-// report records a difference, unless it has stood since the step before.
-func (c *comparison) report(about topic, severity result.Severity, values pair[string], why string) {
-	if c.current[about] = values; c.standing[about] != values {
-		c.add(about, severity, values, why)
+// difference is how one topic reads on the two sides.
+type difference struct {
+	topic
+	severity result.Severity
+	values   pair[string]
+	why      string
+	// seen has what each side did in single outcomes, sorted. It is empty if chance has no say.
+	seen pair[[]string]
+}
+
+// report records a difference of state, unless it has stood since the step before.
+func (c *comparison) report(d difference) {
+	if c.current[d.topic] = d.values; c.standing[d.topic] != d.values {
+		c.record(d)
 	}
+}
+
+// record makes a change of a difference that is sure. One that sampling could explain is a note or,
+// if it is for the worse, leaves the scenario without a verdict.
+func (c *comparison) record(d difference) {
+	alone := own(d.seen)
+	disjoint := len(alone[from]) == len(d.seen[from])
+	if disjoint || len(alone[from]) > 0 && !c.sampled(to) || len(alone[to]) > 0 && !c.sampled(from) || !c.sampled(from) && !c.sampled(to) {
+		c.add(d.topic, d.severity, d.values, d.why)
+		return
+	}
+	message := fmt.Sprintf("%s (%s, step %d) went from %q to %q, but the outcomes were only sampled, so both may be possible on either side; "+
+		"raise --outcomes", joined(" in ", d.id.String(), d.cluster), d.aspect, c.step, d.values[from], d.values[to])
+	if d.severity == result.Breaking {
+		c.setAside(result.Errored, message)
+		return
+	}
+	c.notes = append(c.notes, result.Note{Source: c.sides[to].Possible.steps[c.step-1].source, Message: message})
 }
 
 func (c *comparison) add(about topic, severity result.Severity, values pair[string], why string) {
@@ -151,22 +155,10 @@ func (c *comparison) add(about topic, severity result.Severity, values pair[stri
 	if c.keys[key]++; c.keys[key] > 1 {
 		key += ":" + strconv.Itoa(c.keys[key])
 	}
-	step := s.Steps[c.step-1]
+	step := s.Possible.steps[c.step-1]
 	c.changes = append(c.changes, result.Change{
-		Key: key, Scenario: s.Name, Step: c.step, Action: step.Action, Source: cmp.Or(c.sources[about.id], step.Source),
+		Key: key, Scenario: s.Name, Step: c.step, Action: step.action, Source: cmp.Or(c.sources[about.id], step.source),
 		Cluster: about.cluster, Object: about.id, Aspect: about.aspect, Severity: severity, From: values[from], To: values[to], Why: why,
-	})
-}
-
-// noteTie says that an outcome was passed over, as it may hide a change.
-func (c *comparison) noteTie(about topic, values pair[string]) {
-	if c.current[about] = values; c.standing[about] == values {
-		return
-	}
-	c.notes = append(c.notes, result.Note{
-		Source: c.sides[to].Steps[c.step-1].Source,
-		Message: fmt.Sprintf("%s has %s on one side and %s on the other, which can follow from a tie-break, so it is not counted as a change",
-			joined(" in ", about.id.String(), about.cluster), values[from], values[to]),
 	})
 }
 

@@ -3,107 +3,174 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/workload"
 )
 
-func (c *comparison) compareWorkloads(views pair[*view]) {
-	ids := idsOf(both(views, func(v *view) map[result.ObjectID]*workloadView { return v.workloads }))
-	// A workload's change is known before those that came after it are judged.
-	slices.SortStableFunc(ids, func(a, b result.ObjectID) int { return cmp.Compare(views[to].turn(a), views[to].turn(b)) })
-	for _, id := range ids {
-		if !sameResidents(both(views, func(v *view) []resident { return residents(v.workload(id).Pods, as("")) })) {
-			c.scattered[views[to].Name] = true
+// troubledStates are those of a Pod that should run and does not.
+var troubledStates = []result.PodState{result.Pending, result.Unattended, result.NotStarted}
+
+// fate is what can become of one workload.
+type fate struct {
+	// exists and refused count outcomes.
+	exists, refused   int
+	running, finished span
+	// troubled has an entry for each of troubledStates.
+	troubled [3]span
+	evicted  span
+	// complaint is the deciding program's reason for a Pod that does not run.
+	complaint string
+	// said are the causes in the scheduler's words, and shown those that its filters gave.
+	said, shown    []result.Cause
+	unprobed       bool
+	rolloutMessage string
+	places         places
+	// seen has, by aspect, what single outcomes were like.
+	seen map[result.Aspect][]string
+}
+
+func (s *possibleStep) addWorkloads(seen, before *result.Observation, names *aliases) {
+	// What Karmada could as well have split otherwise is counted over all members.
+	pooled := map[result.ObjectID]*workload.Workload{}
+	for _, cluster := range workload.Clusters(seen) {
+		layout := newLayout(cluster, cmp.Or(before.Cluster(cluster.Name), &result.Cluster{}))
+		for _, w := range workload.All(cluster) {
+			id := names.of(w.ID)
+			switch {
+			case id.Kind == "CronJob": // What it has started depends on the clock.
+			case s.reaches[id] != nil && s.reaches[id].tied:
+				all := entry(pooled, id)
+				all.Exists, all.Pods, all.Refused = all.Exists || w.Exists, append(all.Pods, w.Pods...), cmp.Or(all.Refused, w.Refused)
+			default:
+				f := entry(s.workloads, subject{cluster.Name, id})
+				f.add(w)
+				f.places.add(w, layout)
+			}
 		}
 	}
-	for _, id := range ids {
-		// What a CronJob has started depends on the clock.
-		if id.Kind == "CronJob" {
-			continue
-		}
-		workloads := both(views, func(v *view) *workloadView { return v.workload(id) })
-		about := subject{views[to].Name, id}
-		if c.compareCounts(about, views, workloads) {
-			continue
-		}
-		c.compareCauses(about, views, workloads)
-		c.compareRollouts(about, views, workloads)
-		c.compareEvictions(about, views, workloads)
-		c.compareNodes(about, views, workloads)
+	for id, w := range pooled {
+		entry(s.workloads, subject{id: id}).add(w)
 	}
 }
 
-// troubles counts the Pods that do not run, or that cannot be made.
-func (f *workloadView) troubles() (text string, n int) {
+func (f *fate) add(w *workload.Workload) {
+	f.evicted.add(len(w.Evicted))
+	f.see(result.AspectEvicted, fmt.Sprint(len(w.Evicted)))
+	if !w.Exists {
+		return
+	}
+	f.exists++
+	f.running.add(len(w.In(result.Running)))
+	f.finished.add(len(w.In(result.Finished)))
+	for i, state := range troubledStates {
+		pods := w.In(state)
+		f.troubled[i].add(len(pods))
+		if len(pods) > 0 {
+			f.complaint = cmp.Or(f.complaint, joined(": ", causeList(pods[0].Causes), pods[0].Message))
+		}
+	}
+	if w.Refused != "" {
+		f.refused, f.complaint = f.refused+1, cmp.Or(f.complaint, w.Refused)
+	}
+	var said []result.Cause
+	for _, pod := range w.In(result.Pending) {
+		said, f.unprobed = union(said, pod.Causes...), f.unprobed || pod.RuledOut == nil
+		for _, exclusion := range pod.RuledOut {
+			f.shown = union(f.shown, exclusion.Cause)
+		}
+	}
+	f.said = union(f.said, said...)
+	f.see(result.AspectCauses, causeList(said))
+	f.see(result.AspectRollout, string(w.Rollout))
+	f.see(result.AspectPods, fmt.Sprint(len(w.Pods), len(w.In(result.Running)), len(w.In(result.Pending)), len(w.In(result.Finished)), w.Refused != ""))
+	if w.Rollout == result.RolloutStuck {
+		f.rolloutMessage = w.RolloutMessage
+	}
+}
+
+func (f *fate) see(aspect result.Aspect, value string) {
+	if f.seen == nil {
+		f.seen = map[result.Aspect][]string{}
+	}
+	f.seen[aspect] = union(f.seen[aspect], value)
+}
+
+func differenceOf(about topic, fates pair[*fate], severity result.Severity, values pair[string], why string) difference {
+	return difference{about, severity, values, why, both(fates, func(f *fate) []string { return f.seen[about.aspect] })}
+}
+
+// over counts the outcomes in which the workload was not there, as when Karmada sent it elsewhere.
+func (f fate) over(outcomes int) *fate {
+	if f.exists > 0 && f.exists < outcomes {
+		f.running.add(0)
+		for i := range f.troubled {
+			f.troubled[i].add(0)
+		}
+	}
+	return &f
+}
+
+// troubles words the Pods that do not run or cannot be made, and counts the most that there can be.
+func (f *fate) troubles() (text string, most int) {
 	var parts []string
-	for _, state := range []result.PodState{result.Pending, result.Unattended, result.NotStarted} {
-		if count := len(f.In(state)); count > 0 {
-			parts, n = append(parts, fmt.Sprint(count, " ", state)), n+count
+	for i, count := range f.troubled {
+		if count.most > 0 {
+			parts, most = append(parts, fmt.Sprint(count, " ", troubledStates[i])), most+count.most
 		}
 	}
-	if f.Refused != "" {
-		parts, n = append(parts, "Pods refused"), n+1
+	switch f.refused {
+	case 0:
+		return strings.Join(parts, ", "), most
+	case f.exists:
+		parts = append(parts, "Pods refused")
+	default:
+		parts = append(parts, "Pods refused in some outcomes")
 	}
-	return strings.Join(parts, ", "), n
+	return strings.Join(parts, ", "), most + 1
 }
 
-func (f *workloadView) counts() string {
-	if !f.Exists {
+func (f *fate) counts() string {
+	if f.exists == 0 {
 		return "absent"
 	}
 	troubles, _ := f.troubles()
 	finished := ""
-	if n := len(f.In(result.Finished)); n > 0 {
-		finished = fmt.Sprint(n, " finished")
+	if f.finished.most > 0 {
+		finished = fmt.Sprint(f.finished, " finished")
 	}
-	return joined(", ", fmt.Sprint(len(f.In(result.Running)), " running"), finished, troubles)
+	return joined(", ", fmt.Sprint(f.running, " running"), finished, troubles)
 }
 
-// complaint is the deciding program's reason for a Pod that does not run.
-func (f *workloadView) complaint() string {
-	for _, pod := range f.Pods {
-		if pod.State != result.Running && pod.State != result.Finished {
-			return joined(": ", causeList(pod.Causes), pod.Message)
+func (c *comparison) compareWorkloads(steps pair[*possibleStep]) {
+	for _, about := range keysOf(both(steps, func(s *possibleStep) map[subject]*fate { return s.workloads }), compareSubjects) {
+		fates := both(steps, func(s *possibleStep) *fate { return cmp.Or(s.workloads[about], &fate{}).over(s.outcomes) })
+		// If the counts differ, all else about the Pods does too.
+		if differ(both(fates, (*fate).counts)) {
+			c.compareCounts(about, fates)
+			continue
 		}
+		c.compareCauses(about, fates)
+		c.compareRollouts(about, fates)
+		c.compareEvictions(about, fates)
+		c.comparePlaces(about, both(fates, func(f *fate) *places { return &f.places }))
 	}
-	return f.Refused
 }
 
-// compareCounts reports whether the counts differ. Then all else about the Pods does too.
-func (c *comparison) compareCounts(about subject, views pair[*view], workloads pair[*workloadView]) bool {
-	counts := both(workloads, (*workloadView).counts)
-	if !differ(counts) {
-		return false
-	}
+func (c *comparison) compareCounts(about subject, fates pair[*fate]) {
 	var troubles pair[string]
 	var troubled pair[int]
-	for side, f := range workloads {
+	for side, f := range fates {
 		troubles[side], troubled[side] = f.troubles()
 	}
-	sentElsewhere := differ(both(workloads, func(f *workloadView) bool { return f.Exists })) || workloads[from].Desired != workloads[to].Desired
-	refusalsDiffer := differ(both(workloads, func(f *workloadView) bool { return f.Refused != "" }))
-	switch pods := (topic{about, result.AspectPods}); {
-	case c.diverted[about.id] && (!differ(troubles) || !workloads[to].Exists):
-	case c.adrift[about.id] && sentElsewhere && !c.changed[about.id]:
-		if differ(troubles) {
-			c.noteTie(pods, counts)
-		}
-	case !refusalsDiffer && !c.oneSided(about, views) && c.byChance(views, workloads):
-		c.noteTie(pods, counts)
-	default:
-		c.changed[about.id] = true
-		worse := troubled[to] > troubled[from] || len(workloads[to].In(result.Running)) < len(workloads[from].In(result.Running))
-		c.report(pods, breakingIf(worse), counts, reason(both(workloads, (*workloadView).complaint)))
+	if c.diverted[about.id] && (!differ(troubles) || fates[to].exists == 0) {
+		return
 	}
-	return true
-}
-
-// oneSided reports whether the object was never more than one side's, as a new fixture is.
-func (c *comparison) oneSided(about subject, views pair[*view]) bool {
-	_, noted := c.standing[topic{about, result.AspectPods}]
-	return !noted && differ(both(views, func(v *view) bool { return v.workloads[about.id] != nil || v.before.workload(about.id).Exists }))
+	before, after := fates[from].running, fates[to].running
+	worse := troubled[to] > troubled[from] || after.least < before.least || after.most < before.most
+	why := reason(both(fates, func(f *fate) string { return f.complaint }))
+	c.report(differenceOf(topic{about, result.AspectPods}, fates, breakingIf(worse), both(fates, (*fate).counts), why))
 }
 
 func causeList(causes []result.Cause) string {
@@ -114,78 +181,56 @@ func causeList(causes []result.Cause) string {
 	return strings.Join(sorted(names), ", ")
 }
 
-func (c *comparison) compareCauses(about subject, views pair[*view], workloads pair[*workloadView]) {
-	var said, shown pair[[]result.Cause]
-	probed := true
-	for side, f := range workloads {
-		for _, pod := range f.pending {
-			said[side], probed = append(said[side], pod.Causes...), probed && pod.RuledOut != nil
-			for _, exclusion := range pod.RuledOut {
-				shown[side] = append(shown[side], exclusion.Cause)
-			}
-		}
-	}
-	causes := both(said, causeList)
+func (c *comparison) compareCauses(about subject, fates pair[*fate]) {
+	said := both(fates, func(f *fate) string { return causeList(f.said) })
 	// The causes are read from the scheduler's words. If its filters agree, only those have changed.
-	if !differ(causes) || probed && !differ(both(shown, causeList)) {
-		return
-	}
-	left := own(both(said, sorted))
-	fixed := slices.ContainsFunc(slices.Concat(left[from], left[to]), result.Cause.Fixed) && about.id.Kind != "DaemonSet"
-	if k := newContest(views, workloads, slices.Concat(workloads[from].pending, workloads[to].pending)); fixed || edited(workloads) || k.endsEven() && !c.volumesStrayed(k) {
-		c.report(topic{about, result.AspectCauses}, result.Behavior, causes, workloads[to].pending[0].Message)
+	reworded := !fates[from].unprobed && !fates[to].unprobed && equal(both(fates, func(f *fate) []result.Cause { return f.shown }))
+	if differ(said) && !reworded {
+		c.report(differenceOf(topic{about, result.AspectCauses}, fates, result.Behavior, said, fates[to].complaint))
 	}
 }
 
-func (c *comparison) compareRollouts(about subject, views pair[*view], workloads pair[*workloadView]) {
-	rollouts := both(workloads, func(f *workloadView) string { return string(f.Rollout) })
-	switch rollout := (topic{about, result.AspectRollout}); {
-	case !differ(rollouts):
-	case len(workloads[to].pending) > 0 && c.byChance(views, workloads):
-		c.noteTie(rollout, both(rollouts, func(state string) string { return "its rollout " + state }))
-	default:
-		c.report(rollout, breakingIf(workloads[to].Rollout == result.RolloutStuck), rollouts, workloads[to].RolloutMessage)
+func (c *comparison) compareRollouts(about subject, fates pair[*fate]) {
+	rollouts := both(fates, func(f *fate) string { return joined(" or ", f.seen[result.AspectRollout]...) })
+	if differ(rollouts) {
+		stuck := strings.Contains(rollouts[to], string(result.RolloutStuck))
+		c.report(differenceOf(topic{about, result.AspectRollout}, fates, breakingIf(stuck), rollouts, fates[to].rolloutMessage))
 	}
 }
 
-func (c *comparison) compareEvictions(about subject, views pair[*view], workloads pair[*workloadView]) {
-	evicted := both(workloads, func(f *workloadView) int { return len(f.Evicted) })
-	if !differ(evicted) || c.adrift[about.id] || c.diverted[about.id] {
-		return
-	}
-	// Which Pods a budget lets go first is a race, and a Pod that is moved twice counts twice.
-	blocked := both(views, func(v *view) bool { return v.drain != nil && len(v.drain.Blocked) > 0 })
-	if blocked[from] || blocked[to] || len(views[to].altered) > 1 && evicted[from] > 0 && evicted[to] > 0 {
-		return
-	}
-	if k := newContest(views, workloads, nil); k.even(k.rivals()) {
-		values := both(evicted, func(n int) string { return fmt.Sprint(n, " evicted") })
-		c.add(topic{about, result.AspectEvicted}, breakingIf(evicted[to] > evicted[from]), values, "")
+func (c *comparison) compareEvictions(about subject, fates pair[*fate]) {
+	evicted := both(fates, func(f *fate) string { return fmt.Sprint(f.evicted, " evicted") })
+	if differ(evicted) && !c.diverted[about.id] {
+		worse := fates[to].evicted.most > fates[from].evicted.most
+		c.record(differenceOf(topic{about, result.AspectEvicted}, fates, breakingIf(worse), evicted, ""))
 	}
 }
 
-// compareDrain passes over a drain that was blocked by Pods which the other side had elsewhere.
-func (c *comparison) compareDrain(views pair[*view]) {
-	drains := both(views, func(v *view) *result.Drain { return cmp.Or(v.drain, &result.Drain{}) })
-	blocked := both(drains, func(d *result.Drain) bool { return len(d.Blocked) > 0 })
-	if !differ(blocked) {
+// drain is how the drain of one node can end.
+type drain struct {
+	ends    []string
+	refusal string
+}
+
+func (s *possibleStep) addDrain(seen *result.Drain) {
+	if seen == nil {
 		return
 	}
-	side, values := from, pair[string]{"blocked", "drained"}
-	if blocked[to] {
-		side, values = to, pair[string]{"drained", "blocked"}
+	d, end := entry(s.drains, subject{seen.Cluster, result.ObjectID{Kind: "Node", Name: seen.Node}}), "drained"
+	if len(seen.Blocked) > 0 {
+		end, d.refusal = "blocked", seen.Blocked[0].Message
 	}
-	node := drains[side].Node
-	about := topic{subject{views[to].Name, result.ObjectID{Kind: "Node", Name: node}}, result.AspectDrain}
-	for _, eviction := range drains[side].Blocked {
-		id := views[side].workloadOf(result.ObjectID{Kind: "Pod", Namespace: eviction.Pod.Namespace, Name: eviction.Pod.Name})
-		held := both(views, func(v *view) int {
-			return len(slices.DeleteFunc(slices.Clone(v.before.workload(id).Pods), func(pod *result.Pod) bool { return pod.Node != node }))
-		})
-		if !differ(held) || c.changed[id] {
-			c.add(about, breakingIf(blocked[to]), values, eviction.Message)
-			return
+	d.ends = union(d.ends, end)
+}
+
+func (c *comparison) compareDrains(steps pair[*possibleStep]) {
+	for _, about := range keysOf(both(steps, func(s *possibleStep) map[subject]*drain { return s.drains }), compareSubjects) {
+		drains := both(steps, func(s *possibleStep) *drain { return cmp.Or(s.drains[about], &drain{ends: []string{"drained"}}) })
+		ends := both(drains, func(d *drain) string { return strings.Join(d.ends, " or ") })
+		if differ(ends) {
+			worse := ends[from] == "drained" || ends[to] == "blocked"
+			why := cmp.Or(drains[to].refusal, drains[from].refusal)
+			c.record(difference{topic{about, result.AspectDrain}, breakingIf(worse), ends, why, pair[[]string]{drains[from].ends, drains[to].ends}})
 		}
 	}
-	c.noteTie(about, both(values, func(state string) string { return "been " + state }))
 }
