@@ -56,10 +56,9 @@ type Pod struct {
 	// Attracted and Repelled are the label selectors of its Pod affinity and anti-affinity terms.
 	Attracted []string `json:"attracted,omitempty"`
 	Repelled  []string `json:"repelled,omitempty"`
-	// TopologyKeys are the node labels by which it spreads, or is drawn to or kept from other Pods.
+	// TopologyKeys and Demands are only in stored results of the first version.
 	TopologyKeys []string `json:"topologyKeys,omitempty"`
-	// Demands is what it takes of a node, and by what right: "cpu=1 hostPort=80 priority=100".
-	Demands string `json:"demands,omitempty"`
+	Demands      string   `json:"demands,omitempty"`
 	// Placement is the scheduler's decision. It is nil if the Pod has no node, or if the
 	// evidence was not gathered.
 	Placement *Placement `json:"placement,omitempty"`

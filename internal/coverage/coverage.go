@@ -16,7 +16,7 @@ import (
 
 // Options say how coverage is measured.
 type Options struct {
-	// Baseline is how the scenarios are run with nothing weakened. Its Parallel holds for mutants too.
+	// Baseline is how the scenarios are run with nothing weakened. Its Parallel and budget hold for mutants too.
 	Baseline run.Options
 	// Progress, if set, hears how many mutants have a fate, one call at a time.
 	Progress func(done, total int)
@@ -39,7 +39,11 @@ func Measure(ctx context.Context, runner *run.Runner, scenarios []*scenario.Scen
 	t := &tally{mutants: plan(passed, outcomes), trials: map[string]*trial{}, left: map[*mutant]int{}, progress: options.Progress}
 	queue := t.queue(passed, outcomes)
 	t.report()
-	if _, err := runner.Run(ctx, queue, run.Options{Parallel: options.Baseline.Parallel, Brief: true, Skip: t.isDecided, Finished: t.note}); err != nil {
+	trials := run.Options{
+		Parallel: options.Baseline.Parallel, Outcomes: options.Baseline.Outcomes, Exhaustive: options.Baseline.Exhaustive,
+		NoBlame: true, Brief: true, Skip: t.isDecided, Finished: t.note,
+	}
+	if _, err := runner.Run(ctx, queue, trials); err != nil {
 		return nil, err
 	}
 	measured.Duration, measured.Interrupted = time.Since(measured.Started), ctx.Err() != nil

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
 	"github.com/landfall/landfall/clusters"
@@ -27,7 +26,6 @@ func (o observer) pod(pod *corev1.Pod) result.Pod {
 		observed.Causes = causesIn(observed.Message)
 	}
 	describeRules(&observed, &pod.Spec)
-	observed.Demands = demandsOf(pod)
 	if observed.State == result.Pending {
 		observed.NodeRules = nodeRules(&pod.Spec)
 	}
@@ -90,46 +88,20 @@ func describeRules(pod *result.Pod, spec *corev1.PodSpec) {
 	slices.Sort(keys)
 	pod.NodeLabelKeys = slices.Compact(keys)
 	if pods := affinity.PodAffinity; pods != nil {
-		pod.Attracted = noteTerms(pod, pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
+		pod.Attracted = selectorsOf(pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	if pods := affinity.PodAntiAffinity; pods != nil {
-		pod.Repelled = noteTerms(pod, pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
+		pod.Repelled = selectorsOf(pods.RequiredDuringSchedulingIgnoredDuringExecution, pods.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
-	for _, constraint := range spec.TopologySpreadConstraints {
-		pod.TopologyKeys = append(pod.TopologyKeys, constraint.TopologyKey)
-	}
-	slices.Sort(pod.TopologyKeys)
-	pod.TopologyKeys = slices.Compact(pod.TopologyKeys)
 }
 
-func demandsOf(pod *corev1.Pod) string {
-	var demands []string
-	requests := resource.PodRequests(pod, resource.PodResourcesOptions{})
-	for _, name := range slices.Sorted(maps.Keys(requests)) {
-		demands = append(demands, fmt.Sprintf("%s=%s", name, new(requests[name])))
-	}
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for _, port := range container.Ports {
-			if port.HostPort != 0 {
-				demands = append(demands, fmt.Sprint("hostPort=", port.HostPort))
-			}
-		}
-	}
-	if priority := ptr.Deref(pod.Spec.Priority, 0); priority != 0 {
-		demands = append(demands, fmt.Sprint("priority=", priority))
-	}
-	return strings.Join(demands, " ")
-}
-
-// noteTerms adds the terms' topology keys to the Pod, and returns their selectors.
-func noteTerms(pod *result.Pod, required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) []string {
+func selectorsOf(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) []string {
 	terms := slices.Clone(required)
 	for _, weighted := range preferred {
 		terms = append(terms, weighted.PodAffinityTerm)
 	}
 	var selectors []string
 	for _, term := range terms {
-		pod.TopologyKeys = append(pod.TopologyKeys, term.TopologyKey)
 		if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil && term.LabelSelector != nil {
 			selectors = append(selectors, selector.String())
 		}
