@@ -216,7 +216,7 @@ func (s *possibleStep) addDrain(seen *result.Drain) {
 	if seen == nil {
 		return
 	}
-	d, end := entry(s.drains, subject{seen.Cluster, result.ObjectID{Kind: "Node", Name: seen.Node}}), "drained"
+	d, end := entry(s.drains, subject{seen.Cluster, result.ObjectID{Kind: "Node", Name: seen.All()[0]}}), "drained"
 	if len(seen.Blocked) > 0 {
 		end, d.refusal = "blocked", seen.Blocked[0].Message
 	}
