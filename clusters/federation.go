@@ -34,11 +34,8 @@ type Template struct {
 	// Message is Karmada's reason for not scheduling it, and Obstacles are those for not delivering it.
 	Message   string
 	Obstacles []string
-	// Scheduled is what its binding asks for, and Alternatives what another tie-break would have.
-	Scheduled    Split
-	Alternatives []Split
-	// TiesUnknown is set if the scheduler had a choice and gave no evidence of it.
-	TiesUnknown bool
+	// Scheduled is what its binding asks for.
+	Scheduled Split
 }
 
 // Split maps each chosen member to its replicas: zero for an object that has none.

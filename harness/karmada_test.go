@@ -52,6 +52,7 @@ func TestKarmada(t *testing.T) {
 			}
 		})
 	}
+	t.Run("ties", func(t *testing.T) { testKarmadaTies(t, runner) })
 	t.Run("an-unknown-feature-gate-is-bad-input", func(t *testing.T) {
 		s := *scenarios[0]
 		s.Topology.Karmada.FeatureGates = map[string]bool{"Preemption": true}

@@ -23,7 +23,6 @@ func propagation(o *result.Observation, p result.Propagation) block {
 	b.fact("dependency of", refs(p.RequiredBy), plain)
 	b.fact("Karmada says", p.Message, warn)
 	b.fact("gate off", strings.Join(p.GatesOff, "\n"), warn)
-	b.fact("as likely", strings.Join(each(p.Alternatives, destinations), "\n"), warn)
 
 	t := &table{Head: []string{"Member", "Where", "Labels", "Taints", "Scheduled", "Holds", "Pods"}}
 	for _, cluster := range pointers(o.Clusters) {

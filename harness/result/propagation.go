@@ -26,10 +26,10 @@ type Propagation struct {
 	// Scheduled is what the binding asks for; Copies is what the members really hold.
 	Scheduled []Copy `json:"scheduled,omitempty"`
 	Copies    []Copy `json:"copies,omitempty"`
-	// Alternatives are other splits that Karmada's tie-break could as well have chosen.
+	// Alternatives and TiesUnknown are found only in stored results that have no outcomes. They hold
+	// the splits that were inferred to be as likely, and whether the scheduler gave no evidence of them.
 	Alternatives [][]Copy `json:"alternatives,omitempty"`
-	// TiesUnknown is set if Karmada had a choice, and gave no evidence of how close it was.
-	TiesUnknown bool `json:"tiesUnknown,omitempty"`
+	TiesUnknown  bool     `json:"tiesUnknown,omitempty"`
 }
 
 // Copy is an object's presence in one member.

@@ -102,7 +102,9 @@ func (a *actor) request(ctx context.Context, target api.Target, source result.Po
 		return err
 	}
 	target.ID.Name, _ = reply.Identity(target.ID.Name)
-	a.placing = reply.Err == nil && workload.Is(target.ID)
+	// On Karmada's control plane, a policy or a member's label can start Pods too.
+	federated := a.member.Name() == clusters.ControlPlane && len(a.engine.topology.Members) > 0
+	a.placing = reply.Err == nil && (federated || workload.Is(target.ID))
 	request, err := admission.Read(result.Request{
 		Cluster: a.member.Name(), Object: target.ID, APIVersion: target.Kind.GroupVersion().String(), Source: cmp.Or(source, a.step.Source),
 	}, reply)

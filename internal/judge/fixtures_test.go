@@ -111,7 +111,7 @@ func changed(o *result.Observation, change func(*result.Cluster)) *result.Observ
 	return o
 }
 
-// verify compares a verdict with want: the fields that fail, each with "~" before it for a tie,
+// verify compares a verdict with want: the fields that fail,
 // and then, after " | ", some text of the failure.
 func verify(t *testing.T, o *result.Observation, e scenario.Expectation, want string) {
 	t.Helper()
@@ -123,9 +123,6 @@ func verify(t *testing.T, o *result.Observation, e scenario.Expectation, want st
 	for _, m := range check.Mismatches {
 		if m.Expected == "" || m.Actual == "" {
 			t.Errorf("a mismatch does not explain itself: %+v", m)
-		}
-		if m.Tie {
-			m.Field = "~" + m.Field
 		}
 		fields = append(fields, m.Field)
 		t.Logf("%s: expected %s; actual %s; why %s", m.Field, m.Expected, m.Actual, m.Why)

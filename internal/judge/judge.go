@@ -173,11 +173,6 @@ func (j *judgement) fail(field, expected, actual, why string) {
 	})
 }
 
-func (j *judgement) failAsTie(field, expected, actual, why string) {
-	j.fail(field, expected, actual, why)
-	j.check.Mismatches[len(j.check.Mismatches)-1].Tie = true
-}
-
 func (j *judgement) lacks(field, message string) {
 	if j.missing == nil {
 		j.missing = &MissingEvidenceError{Source: j.source(field), Message: message}

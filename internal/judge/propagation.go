@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/landfall/landfall/harness/result"
@@ -101,49 +100,11 @@ func (j *judgement) propagationOf(id result.ObjectID) (result.Propagation, bool)
 	return gone, true
 }
 
-// onCopies judges a claim on what the members hold, and then on each split that tied with it.
+// onCopies judges a claim on what the members hold.
 func (j *judgement) onCopies(p result.Propagation, field, expected string, holds func([]result.Copy) bool) {
 	if !holds(p.Copies) {
 		j.fail(field, expected, copiesText(p.Copies), karmadaReason(p))
-		return
 	}
-	if p.TiesUnknown {
-		j.lacks(field, "this version of Karmada's scheduler does not log its scores, so a tie-break cannot be ruled out")
-	}
-	for _, alternative := range p.Alternatives {
-		if !holds(alternative) {
-			j.failAsTie(field, expected, copiesText(p.Copies)+", but only through a tie-break",
-				"Karmada could as well have chosen "+copiesText(alternative)+"; "+safeClaim(p))
-			return
-		}
-	}
-}
-
-// safeClaim suggests what holds on every split.
-func safeClaim(p result.Propagation) string {
-	splits := append([][]result.Copy{p.Copies}, p.Alternatives...)
-	counts := map[string][]int{}
-	for i, split := range splits {
-		for _, c := range split {
-			if c.Replicas == nil {
-				return "expect a spread instead, or make the policy prefer one member"
-			}
-			if counts[c.Cluster] == nil {
-				counts[c.Cluster] = make([]int, len(splits))
-			}
-			counts[c.Cluster][i] = *c.Replicas
-		}
-	}
-	var ranges []string
-	for _, name := range sortedKeys(counts) {
-		low, high := slices.Min(counts[name]), slices.Max(counts[name])
-		text := strconv.Itoa(low)
-		if low != high {
-			text = fmt.Sprintf("{min: %d, max: %d}", low, high)
-		}
-		ranges = append(ranges, name+": "+text)
-	}
-	return "this holds either way: replicas: {" + list(ranges) + "}"
 }
 
 func holders(copies []result.Copy) map[string]bool {

@@ -12,7 +12,7 @@ func fleet() *result.Observation {
 	split := func(east, west int) []result.Copy {
 		return []result.Copy{{Cluster: "east", Replicas: &east}, {Cluster: "west", Replicas: &west}}
 	}
-	east, west := []result.Copy{{Cluster: "east"}}, []result.Copy{{Cluster: "west"}}
+	east := []result.Copy{{Cluster: "east"}}
 	return &result.Observation{
 		Clusters: []result.Cluster{
 			{},
@@ -22,10 +22,9 @@ func fleet() *result.Observation {
 		},
 		Propagations: []result.Propagation{
 			{Object: id("deployment/web"), Policy: new(id("propagationpolicy/main")), Copies: split(4, 2)},
-			{Object: id("deployment/odd"), Policy: new(id("propagationpolicy/even")), Copies: split(2, 1), Alternatives: [][]result.Copy{split(1, 2)}},
+			{Object: id("deployment/odd"), Policy: new(id("propagationpolicy/even")), Copies: split(2, 1)},
 			{Object: id("deployment/lost"), Message: "no cluster fits"},
 			{Object: id("secret/used"), RequiredBy: []result.ObjectID{id("deployment/web")}, Copies: east, Scheduled: split(0, 0)},
-			{Object: id("secret/either"), Copies: east, Alternatives: [][]result.Copy{west}},
 		},
 	}
 }
@@ -49,11 +48,9 @@ func TestPropagation(t *testing.T) {
 		"no field":              {claim{Ref: lost}, "propagation"},
 		"not delivered":         {claim{Ref: ref("secret/used"), Clusters: both}, "clusters | not delivered to: west"},
 		"barred":                {claim{Ref: web, NotClusters: []string{"west"}}, "notClusters"},
-		"barred by luck":        {claim{Ref: ref("secret/either"), NotClusters: []string{"west"}}, "~notClusters"},
 		"replicas":              {claim{Ref: web, Replicas: counts{"east": *count(4), "west": *count(2), "south": *count(0)}}, ""},
 		"replicas elsewhere":    {claim{Ref: web, Replicas: counts{"east": *count(4)}}, "replicas"},
 		"replicas of a Secret":  {claim{Ref: ref("secret/used"), Replicas: counts{"east": *count(0)}}, "replicas"},
-		"replicas by luck":      {claim{Ref: odd, Replicas: counts{"east": *count(2), "west": *count(1)}}, "~replicas | east: {min: 1, max: 2}"},
 		"replicas in a range":   {claim{Ref: odd, Replicas: counts{"east": {Min: new(1)}, "west": {Min: new(1)}}}, ""},
 		"by cluster":            {claim{Ref: web, Spread: &spread{By: "cluster", Domains: count(2), MaxSkew: new(1)}}, ""},
 		"by zone":               {claim{Ref: web, Spread: &spread{By: "zone", Domains: count(3)}}, ""},

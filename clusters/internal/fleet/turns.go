@@ -17,6 +17,22 @@ func (f *Fleet) turns() (all []*turns.Turns) {
 	return all
 }
 
+// steerable is an add-on that has choices of its own. It makes them when it is refreshed.
+type steerable interface {
+	Steer(ctx context.Context, choose func(clusters.Choice) int) error
+	// Facts lists what it has decided so far.
+	Facts() []clusters.Fact
+}
+
+func (f *Fleet) steerable() (all []steerable) {
+	for _, addon := range f.addons {
+		if s, ok := addon.(steerable); ok {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
 // Steer implements [clusters.Fleet].
 func (f *Fleet) Steer(ctx context.Context, chooser clusters.Chooser) error {
 	ctx, cancel := f.run.Group.Bind(ctx)
@@ -25,6 +41,11 @@ func (f *Fleet) Steer(ctx context.Context, chooser clusters.Chooser) error {
 	choose := f.choose
 	if chooser == nil {
 		choose = nil
+	}
+	for _, addon := range f.steerable() {
+		if err := addon.Steer(ctx, choose); err != nil {
+			return err
+		}
 	}
 	return each(ctx, f.turns(), func(ctx context.Context, t *turns.Turns) error { return t.Steer(ctx, choose) })
 }
@@ -40,6 +61,9 @@ func (f *Fleet) choose(choice clusters.Choice) int {
 			Nodes: append(choice.Layout.Nodes, layout.Nodes...), Facts: append(choice.Layout.Facts, layout.Facts...),
 			Coarse: choice.Layout.Coarse || layout.Coarse,
 		}
+	}
+	for _, addon := range f.steerable() {
+		choice.Layout.Facts = append(choice.Layout.Facts, addon.Facts()...)
 	}
 	return f.chooser.Choose(choice)
 }

@@ -66,8 +66,7 @@ func (k *addon) provePolicies(ctx context.Context) (stored bool, err error) {
 }
 
 // proveScheduler uses a binding with no placement and the lowest priority, which the scheduler
-// complains of in its log. That proves a failed scheduling too, which leaves no other sign, and
-// that all its evidence has been read.
+// complains of in its log. That proves a failed scheduling too, which leaves no other sign.
 func (k *addon) proveScheduler(ctx context.Context) (bool, error) {
 	var inputs strings.Builder
 	for _, b := range k.store.bindings() {
@@ -81,20 +80,20 @@ func (k *addon) proveScheduler(ctx context.Context) (bool, error) {
 	if k.proven.scheduler != nil && *k.proven.scheduler == inputs.String() {
 		return false, nil
 	}
-	if err := k.askScheduler(ctx); err != nil {
+	name := k.canaryName()
+	wait := control.YetTo(k.scheduler.Name, "finish with the latest bindings")
+	if err := k.prove(ctx, wait, func() bool { return k.evidence.mentioned(name) }, canaryBinding(name)); err != nil {
 		return false, err
 	}
+	k.evidence.take()
 	k.proven.scheduler = new(inputs.String())
-	return true, k.weighTies(ctx)
+	return true, nil
 }
 
-// askScheduler has the scheduler go through the private bindings, if any, and then the canary.
-func (k *addon) askScheduler(ctx context.Context, probes ...journal.Write) error {
-	name := k.canaryName()
-	canary := privateBinding(name, fmt.Appendf(nil,
+func canaryBinding(name string) journal.Write {
+	return privateBinding(name, fmt.Appendf(nil,
 		`{"resource": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": %q, "name": %q}, "schedulePriority": {"priority": -2147483648}}`,
 		journal.Private, name), []byte("{}"))
-	return k.prove(ctx, control.YetTo(k.scheduler.Name, "finish with the latest bindings"), func() bool { return k.evidence.mentioned(name) }, append(probes, canary)...)
 }
 
 func privateBinding(name string, spec, status []byte) journal.Write {

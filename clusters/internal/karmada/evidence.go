@@ -5,39 +5,43 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
-	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// evidenceModules are the scheduler's files that log the steps of a decision.
-const evidenceModules = "scheduler=4,generic_scheduler=4,util=4"
+// evidenceModules are the scheduler's files that log the steps of a decision, and the members that it learns of.
+const evidenceModules = "scheduler=4,generic_scheduler=4,util=4,event_handler=3"
 
-// decision is one run of the scheduler for one binding.
-type decision struct {
+// ranking is the scheduler's figures for one binding.
+type ranking struct {
 	// scores has every member that passed the filters.
 	scores map[string]int
 	// room is how many more replicas each could take. It is empty for an object that has none.
-	room   map[string]int
-	result clusters.Split
+	room map[string]int
+}
+
+// findings is what the scheduler made of each probe, by its name.
+type findings struct {
+	rankings map[string]ranking
+	patches  map[string][]byte
 }
 
 // evidence reads the scheduler's log. It has one worker, so the lines of a decision come together.
 type evidence struct {
 	mu      sync.Mutex
-	current decision
-	// decisions are those that have not been weighed yet, by binding.
-	decisions map[string][]decision
+	current ranking
+	found   findings
 	// canaries has the complaints about private bindings.
 	canaries []byte
-
-	// histories belongs to the goroutine that settles.
-	histories map[string]*history
+	// aliasEvents counts each alias that the scheduler's cache has gained or lost.
+	aliasEvents atomic.Int64
 }
 
 var (
-	decided = regexp.MustCompile(`ResourceBinding\(([^)]+)\) scheduled to clusters`)
-	counted = regexp.MustCompile(`\{([a-z0-9][-a-z0-9.]*) (\d+)`)
+	decided    = regexp.MustCompile(`ResourceBinding\((` + journal.Private + `/)?([^)]+)\) scheduled to clusters`)
+	counted    = regexp.MustCompile(`\{([a-z0-9][-a-z0-9.]*) (\d+)`)
+	aliasEvent = regexp.MustCompile(`\] (Add|Delete) event for cluster ` + journal.Private)
 )
 
 func countsIn(line []byte) map[string]int {
@@ -54,23 +58,41 @@ func (e *evidence) read(line []byte) bool {
 	defer e.mu.Unlock()
 	switch {
 	case bytes.Contains(line, []byte("] Feasible clusters scores: ")):
-		e.current = decision{scores: countsIn(line)}
+		e.current = ranking{scores: countsIn(line)}
 	case bytes.Contains(line, []byte("] Target cluster")):
 		e.current.room = countsIn(line)
 	case bytes.Contains(line, []byte("failed to get placement")) && bytes.Contains(line, []byte(journal.Private)):
 		e.canaries = append(e.canaries, line...)
 		return true
+	case aliasEvent.Match(line):
+		e.aliasEvents.Add(1)
+		return true
 	default:
-		if match := decided.FindSubmatch(line); match != nil {
-			if e.decisions == nil {
-				e.decisions = map[string][]decision{}
-			}
-			e.current.result = countsIn(line)
-			e.decisions[string(match[1])] = append(e.decisions[string(match[1])], e.current)
-			e.current = decision{}
+		match := decided.FindSubmatch(line)
+		if match == nil {
+			break
 		}
+		if len(match[1]) > 0 {
+			e.findings().rankings[string(match[2])] = e.current
+		}
+		e.current = ranking{}
 	}
 	return false
+}
+
+// findings needs the lock.
+func (e *evidence) findings() findings {
+	if e.found.rankings == nil {
+		e.found = findings{rankings: map[string]ranking{}, patches: map[string][]byte{}}
+	}
+	return e.found
+}
+
+// answer takes the scheduler's patch to a probe.
+func (e *evidence) answer(probe string, patch []byte) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.findings().patches[probe] = patch
 }
 
 func (e *evidence) mentioned(canary string) bool {
@@ -79,21 +101,11 @@ func (e *evidence) mentioned(canary string) bool {
 	return bytes.Contains(e.canaries, []byte(canary))
 }
 
-// take hands over the decisions that have been read since it was last called.
-func (e *evidence) take() map[string][]decision {
+// take hands over what has been found since it was last called.
+func (e *evidence) take() findings {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	taken := e.decisions
-	e.decisions, e.canaries = nil, nil
+	taken := e.found
+	e.found, e.canaries = findings{}, nil
 	return taken
-}
-
-// resultOf is what the scheduler made of a probe, or nil.
-func (e *evidence) resultOf(key string) clusters.Split {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if decisions := e.decisions[key]; len(decisions) > 0 {
-		return decisions[0].result
-	}
-	return nil
 }

@@ -64,53 +64,9 @@ func (k *addon) describeBinding(t *clusters.Template, c *chain, b *binding) {
 	if failure := k.failures.ofBinding(b); failure != "" && c.unsentWorks(b) != nil {
 		t.Obstacles = append(t.Obstacles, failure)
 	}
-	// An object goes wherever its own binding, or that of a workload that needs it, was sent.
-	sources := []*binding{b}
 	for _, s := range b.Spec.RequiredBy {
 		if dependent := c.bindingAt[path.Join(s.Namespace, s.Name)]; dependent != nil {
-			sources, t.RequiredBy = append(sources, dependent), append(t.RequiredBy, dependent.Spec.Resource.Ref)
+			t.RequiredBy = append(t.RequiredBy, dependent.Spec.Resource.Ref)
 		}
 	}
-	if b.Spec.Suspension.Dispatching && !slices.ContainsFunc(slices.Collect(maps.Values(c.worksOf[t.Ref])), (*work).applied) {
-		// Whichever way the ties had gone, nothing would have been sent.
-		return
-	}
-	for _, source := range sources {
-		alternatives, known := k.alternatives(source)
-		t.TiesUnknown = t.TiesUnknown || !known
-		for _, alternative := range alternatives {
-			if other := union(sources, source, alternative); !maps.Equal(other, t.Scheduled) {
-				t.Alternatives = append(t.Alternatives, other)
-			}
-		}
-	}
-}
-
-// union is where the first binding's object would be, had one of the bindings got another split.
-func union(sources []*binding, changed *binding, alternative clusters.Split) clusters.Split {
-	all := clusters.Split{}
-	for i, source := range slices.Backward(sources) {
-		split := splitOf(source.Spec.Clusters)
-		if source == changed {
-			split = alternative
-		}
-		for member, replicas := range split {
-			if all[member] = 0; i == 0 {
-				all[member] = replicas
-			}
-		}
-	}
-	return all
-}
-
-func (k *addon) alternatives(b *binding) (others []clusters.Split, known bool) {
-	p := b.Spec.Placement
-	if p == nil || len(b.Spec.Clusters) == 0 || !p.picks() && !p.divided() {
-		return nil, true
-	}
-	h := k.evidence.histories[b.key()]
-	if h == nil {
-		return nil, false
-	}
-	return h.alternatives(splitOf(b.Spec.Clusters)), h.known
 }

@@ -58,11 +58,11 @@ func (k *addon) checkGates() error {
 	if err != nil {
 		return err
 	}
-	known := options.gates(nil)
+	k.gates = options.gates(set)
 	for _, name := range slices.Sorted(maps.Keys(set)) {
-		if _, ok := known[name]; !ok {
+		if _, ok := k.gates[name]; !ok {
 			return &clusters.SpecError{Message: fmt.Sprintf("karmada.featureGates: Karmada %s has no gate %q (it has %s)",
-				k.install.Version, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))}
+				k.install.Version, name, strings.Join(slices.Sorted(maps.Keys(k.gates)), ", "))}
 		}
 	}
 	return nil

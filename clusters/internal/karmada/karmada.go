@@ -24,6 +24,8 @@ type addon struct {
 	install  components.Install
 	topology clusters.Topology
 	options  func() (options, error)
+	// gates has every feature gate, or none if the topology sets none.
+	gates map[string]bool
 
 	run          *control.Run
 	controlPlane *control.Cluster
@@ -42,6 +44,7 @@ type addon struct {
 	proven   proofs
 	failures failures
 	evidence evidence
+	steering steering
 	// definitions is when the control plane's CRDs last changed before the scenario began.
 	definitions int64
 	discovery   discovery
@@ -57,6 +60,7 @@ func New(ctx context.Context, store *components.Store, spec clusters.Spec) (cont
 		return nil, err
 	}
 	k := &addon{install: install, topology: spec.Topology, options: optionsOf(install)}
+	k.steering.forget()
 	if err := k.checkGates(); err != nil {
 		return nil, err
 	}
@@ -143,6 +147,7 @@ func (k *addon) Fits(spec clusters.Spec) bool {
 // Karmada does not put back what they lose.
 func (k *addon) Unwind(ctx context.Context) error {
 	k.serving.Store(false)
+	k.steering.forget()
 	// The informers of a CRD or a member that was removed never recover.
 	stale := k.controlPlane.Journal.Edited(definitions) != k.definitions
 	for _, m := range k.members {

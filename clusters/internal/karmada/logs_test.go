@@ -5,15 +5,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/landfall/landfall/clusters"
 )
 
 const (
 	schedulerLog = `I0102 generic_scheduler.go:96] Feasible clusters scores: [{east 100} {west-2 0}]
 I0102 util.go:108] Target cluster calculated by estimators: [{east 7 []} {west-2 9 []}]
-I0102 scheduler.go:609] ResourceBinding(default/web-deployment) scheduled to clusters [{east 3 []}]
-I0102 scheduler.go:836] clusterResourceBinding(reader-clusterrole) scheduled to clusters []`
+I0102 scheduler.go:609] ResourceBinding(kube-landfall/probe) scheduled to clusters [{east 3 []}]
+I0102 scheduler.go:836] clusterResourceBinding(reader-clusterrole) scheduled to clusters []
+I0102 event_handler.go:290] Add event for cluster east
+I0102 event_handler.go:290] Add event for cluster kube-landfall-0000-0000-east`
 	controllerLog = `E0102 controller.go:1] "Reconciler error" err="no \"path\" name=\"x\"" controller="binding-controller" namespace="default" name="web"
 E0102 controller.go:1] "Reconciler error" err="the object has been modified" controller="binding-controller" namespace="default" name="other"`
 )
@@ -23,14 +23,12 @@ func TestEvidence(t *testing.T) {
 	for line := range strings.Lines(schedulerLog) {
 		e.read([]byte(line))
 	}
-	want := map[string][]decision{
-		"default/web-deployment": {{
-			scores: map[string]int{"east": 100, "west-2": 0}, room: map[string]int{"east": 7, "west-2": 9}, result: clusters.Split{"east": 3},
-		}},
-		"reader-clusterrole": {{result: clusters.Split{}}},
-	}
-	if difference := cmp.Diff(want, e.take(), cmp.AllowUnexported(decision{})); difference != "" {
+	want := map[string]ranking{"probe": {scores: map[string]int{"east": 100, "west-2": 0}, room: map[string]int{"east": 7, "west-2": 9}}}
+	if difference := cmp.Diff(want, e.take().rankings, cmp.AllowUnexported(ranking{})); difference != "" {
 		t.Error(difference)
+	}
+	if seen := e.aliasEvents.Load(); seen != 1 {
+		t.Errorf("counted %d events about aliases, want 1", seen)
 	}
 }
 
@@ -65,7 +63,7 @@ func FuzzLogs(f *testing.F) {
 		var e evidence
 		var failed failures
 		e.read(line)
-		if kept := failed.read(line); kept != (len(failed.latest) == 1) || len(e.take()) > 1 {
+		if kept := failed.read(line); kept != (len(failed.latest) == 1) || len(e.take().rankings) > 1 {
 			t.Errorf("%q was read wrongly", line)
 		}
 	})

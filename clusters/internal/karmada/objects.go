@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -62,6 +63,12 @@ func (o *object) ref() clusters.Ref {
 func (o *object) key() string { return path.Join(o.Namespace, o.Name) }
 
 func (o *object) terminating() bool { return o.DeletionTimestamp != nil }
+
+// content has all of its fields, in a copy that may be changed.
+func (o *object) content() (*unstructured.Unstructured, error) {
+	content := &unstructured.Unstructured{}
+	return content, content.UnmarshalJSON(o.entry.Value)
+}
 
 func (o *object) base() *object { return o }
 
@@ -150,6 +157,8 @@ type spreadConstraint struct{ SpreadByField string }
 type target struct {
 	Name     string `json:"name"`
 	Replicas int    `json:"replicas,omitempty"`
+	// Components divides an object that has several Pod templates.
+	Components json.RawMessage `json:"components,omitempty"`
 }
 
 func splitOf(targets []target) clusters.Split {
@@ -179,6 +188,7 @@ type binding struct {
 	}
 	Status struct {
 		SchedulerObservedGeneration int64
+		LastScheduledTime           string
 		Conditions                  []metav1.Condition
 	}
 }
@@ -200,6 +210,11 @@ func (b *binding) wanted() clusters.Split {
 		}
 	}
 	return split
+}
+
+// rebalances reports whether the scheduler has been told to divide the replicas afresh. The times are in UTC.
+func (b *binding) rebalances() bool {
+	return b.Status.LastScheduledTime != "" && b.Spec.RescheduleTriggeredAt > b.Status.LastScheduledTime
 }
 
 // refusal is the scheduler's condition if it failed, and otherwise nil.

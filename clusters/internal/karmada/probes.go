@@ -3,114 +3,230 @@ package karmada
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
-	"path"
+	"slices"
 
-	"github.com/landfall/landfall/clusters"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// probeUIDs hash to an odd and an even number, which is all that Karmada's choice of who gets a
-// spare replica depends on.
-var probeUIDs = [2]string{"a", "b"}
+// A probe is a copy of a binding that the gateway shows to the scheduler alone. It has another UID,
+// and may be meant for aliases: copies of the members whose names come in another order.
 
-// weighTies takes in the scheduler's latest decisions. For each division of replicas it then has
-// the scheduler divide them again, for private copies of the binding with other UIDs.
-func (k *addon) weighTies(ctx context.Context) error {
-	regions := map[string]string{}
-	for _, c := range k.store.clusters() {
-		regions[c.Name] = c.Spec.Region
+// probeUIDs hash to an even and an odd number, which is all that Karmada's choice of who gets a
+// spare replica depends on.
+var probeUIDs = []string{"a", "b"}
+
+// answer is what the scheduler made of a probe.
+type answer struct {
+	uid string
+	// targets is empty if it refused.
+	targets []target
+	ranking
+}
+
+// renaming has the aliases of members and of regions. What is not in it keeps its name.
+type renaming struct{ members, regions map[string]string }
+
+func (o order) renaming(all []*registration) renaming {
+	r := renaming{members: map[string]string{}, regions: map[string]string{}}
+	for region, place := range o.regions {
+		if region != "" {
+			r.regions[region] = fmt.Sprintf("%s-%04d-%s", journal.Private, place, region)
+		}
 	}
-	decisions, histories := k.evidence.take(), map[string]*history{}
-	var probes []journal.Write
-	probed := map[*history][2]string{}
-	for _, b := range k.store.bindings() {
-		h := k.evidence.histories[b.key()]
-		if h == nil || h.binding != b.UID {
-			h = &history{binding: b.UID}
-		}
-		histories[b.key()] = h
-		if b.Spec.Placement == nil || len(decisions[b.key()]) == 0 {
-			continue
-		}
-		before := h.result
-		for _, d := range decisions[b.key()] {
-			h.record(d, b, regions)
-		}
-		if p := b.Spec.Placement; !p.divided() || b.Spec.Replicas == 0 || len(h.result) == 0 || !p.static() && maps.Equal(before, h.result) {
-			continue
-		}
-		names := [2]string{k.canaryName(), k.canaryName()}
-		for i, name := range names {
-			probe, err := probeOf(b, name, probeUIDs[i], h.previous)
+	for _, c := range all {
+		r.members[c.Name] = fmt.Sprintf("%s-%04d-%04d-%s", journal.Private, o.members[c.Name], o.regions[c.Spec.Region], c.Name)
+	}
+	return r
+}
+
+func renamed(aliases map[string]string, name string) string {
+	if alias, has := aliases[name]; has {
+		return alias
+	}
+	return name
+}
+
+// probe asks about the binding with each UID, in each order or else with the members' own names.
+func (k *addon) probe(ctx context.Context, b *binding, uids []string, orders []order) ([]answer, error) {
+	if len(orders) == 0 {
+		return k.ask(ctx, b, uids, []renaming{{}}, nil)
+	}
+	all, aliases := k.store.clusters(), map[string]*unstructured.Unstructured{}
+	var renamings []renaming
+	var known []string
+	for _, o := range orders {
+		renamings = append(renamings, o.renaming(all))
+	}
+	for _, c := range all {
+		known = append(known, c.Name)
+		for _, r := range renamings {
+			name := r.members[c.Name]
+			if aliases[name] != nil {
+				continue
+			}
+			alias, err := c.content()
 			if err != nil {
-				return err
+				return nil, err
+			}
+			alias.SetName(name)
+			_ = unstructured.SetNestedField(alias.Object, renamed(r.regions, c.Spec.Region), "spec", "region") // a Cluster has a spec
+			aliases[name], known = alias, append(known, name)
+		}
+	}
+	shown := slices.Collect(maps.Values(aliases))
+	k.steering.update(func() { k.steering.probing = true })
+	defer k.steering.update(func() { k.steering.probing = false })
+	err := k.showMembers(ctx, watch.Added, shown)
+	var answers []answer
+	if err == nil {
+		answers, err = k.ask(ctx, b, uids, renamings, known)
+	}
+	// The last canary waits out a retry of a real binding that may have met the aliases.
+	return answers, errors.Join(err, k.showMembers(ctx, watch.Deleted, shown), k.showBindings(ctx))
+}
+
+// ask sends a probe for each renaming and UID. Known has every member that the scheduler knows of.
+func (k *addon) ask(ctx context.Context, b *binding, uids []string, renamings []renaming, known []string) ([]answer, error) {
+	var probes []*unstructured.Unstructured
+	for _, r := range renamings {
+		for _, uid := range uids {
+			probe, err := probeOf(b, k.canaryName(), uid, r, known)
+			if err != nil {
+				return nil, err
 			}
 			probes = append(probes, probe)
 		}
-		probed[h] = names
 	}
-	k.evidence.histories = histories
-	if len(probes) == 0 {
-		return nil
+	if err := k.showBindings(ctx, probes...); err != nil {
+		return nil, err
 	}
-	if err := k.askScheduler(ctx, probes...); err != nil {
-		return err
+	heard, answers := k.evidence.take(), make([]answer, len(probes))
+	for i, probe := range probes {
+		r := renamings[i/len(uids)]
+		targets, err := r.targetsIn(heard.patches[probe.GetName()], b)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s's decision on %s: %w", k.scheduler.Name, b.key(), err)
+		}
+		answers[i] = answer{uid: uids[i%len(uids)], targets: targets, ranking: heard.rankings[probe.GetName()]}
 	}
-	for h, names := range probed {
-		h.compare(k.evidence.resultOf(path.Join(journal.Private, names[0])), k.evidence.resultOf(path.Join(journal.Private, names[1])))
-	}
-	return nil
+	return answers, nil
 }
 
-// probeOf copies a binding as it was before its latest decision. The copy names an object that
-// does not exist, so nothing is sent anywhere.
-func probeOf(b *binding, name, uid string, previous clusters.Split) (journal.Write, error) {
+// targetsIn reads the scheduler's patch to a probe, with the members' own names.
+func (r renaming) targetsIn(patch []byte, b *binding) ([]target, error) {
+	if patch == nil {
+		return nil, nil
+	}
+	var patched struct {
+		Spec struct{ Clusters json.RawMessage }
+	}
+	if err := json.Unmarshal(patch, &patched); err != nil || patched.Spec.Clusters == nil {
+		return byName(b.Spec.Clusters), err
+	}
+	var targets []target
+	err := json.Unmarshal(patched.Spec.Clusters, &targets)
+	for member, alias := range r.members {
+		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == alias }); i >= 0 {
+			targets[i].Name = member
+		}
+	}
+	return byName(targets), err
+}
+
+// probeOf copies what the scheduler decides on.
+func probeOf(b *binding, name, uid string, r renaming, known []string) (*unstructured.Unstructured, error) {
 	var original struct {
-		Spec   map[string]json.RawMessage
+		Spec   map[string]any
 		Status struct {
-			Affinity string `json:"schedulerObservingAffinityName,omitempty"`
+			Affinity      string `json:"schedulerObservingAffinityName,omitempty"`
+			LastScheduled string `json:"lastScheduledTime,omitempty"`
 		}
 	}
 	if err := json.Unmarshal(b.entry.Value, &original); err != nil {
-		return journal.Write{}, err
-	}
-	var start []target
-	var replicas int
-	for member, count := range previous {
-		start, replicas = append(start, target{Name: member, Replicas: count}), replicas+count
-	}
-	if b.Spec.RescheduleTriggeredAt != "" && replicas == b.Spec.Replicas {
-		start = nil
+		return nil, err
 	}
 	spec, ref := original.Spec, b.Spec.Resource.Ref
-	for _, field := range []string{"propagateDeps", "requiredBy", "failover", "suspension", "schedulePriority", "rescheduleTriggeredAt"} {
-		delete(spec, field)
+	delete(spec, "schedulePriority")
+	spec["resource"] = map[string]string{"apiVersion": ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": name, "uid": uid}
+	targets := slices.Clone(b.Spec.Clusters)
+	for i := range targets {
+		targets[i].Name = renamed(r.members, targets[i].Name)
 	}
+	spec["clusters"] = byName(targets)
+	r.apply(spec["placement"])
+	// The scheduler passes over a member that the binding is being evicted from, whatever its policy says.
+	own := slices.Collect(maps.Values(r.members))
+	barred := slices.DeleteFunc(slices.Clone(known), func(member string) bool { return slices.Contains(own, member) })
+	for _, task := range b.Spec.GracefulEvictionTasks {
+		barred = append(barred, renamed(r.members, task.FromCluster))
+	}
+	var tasks []map[string]string
+	for _, member := range barred {
+		tasks = append(tasks, map[string]string{"fromCluster": member})
+	}
+	spec["gracefulEvictionTasks"] = tasks
 	// These values are plain data, which always encodes.
-	spec["clusters"], _ = json.Marshal(start)
-	spec["resource"], _ = json.Marshal(map[string]string{"apiVersion": ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": name, "uid": uid})
+	encoded, _ := json.Marshal(spec)
 	status, _ := json.Marshal(original.Status)
-	encoded, err := json.Marshal(spec)
-	return privateBinding(name, encoded, status), err
+	probe := &unstructured.Unstructured{}
+	return probe, probe.UnmarshalJSON(privateBinding(name, encoded, status).Value)
 }
 
-// compare turns the difference between the two probes into a tie.
-func (h *history) compare(a, b clusters.Split) {
-	if len(a) == 0 || len(b) == 0 {
-		return
-	}
-	for _, pair := range [][2]clusters.Split{{a, b}, {b, a}} {
-		from, to := pair[0], pair[1]
-		if maps.Equal(to, h.result) {
-			continue
-		}
-		shift := maps.Clone(to)
-		for member, replicas := range from {
-			shift[member] -= replicas
-		}
-		if maps.DeleteFunc(shift, func(_ string, change int) bool { return change == 0 }); len(shift) > 0 {
-			h.ties = append(h.ties, tie{shift: shift})
+// apply renames the members and regions in a decoded placement.
+func (r renaming) apply(value any) {
+	rename := func(names any, aliases map[string]string) {
+		list, _ := names.([]any)
+		for i, name := range list {
+			list[i] = renamed(aliases, fmt.Sprint(name))
 		}
 	}
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			r.apply(item)
+		}
+	case map[string]any:
+		rename(value["clusterNames"], r.members)
+		rename(value["exclude"], r.members)
+		if value["key"] == "region" {
+			rename(value["values"], r.regions)
+		}
+		for key, field := range value {
+			if key != "labelSelector" {
+				r.apply(field)
+			}
+		}
+	}
+}
+
+// showMembers returns once the scheduler's cache has the events.
+func (k *addon) showMembers(ctx context.Context, kind watch.EventType, aliases []*unstructured.Unstructured) error {
+	want := k.evidence.aliasEvents.Load() + int64(len(aliases))
+	if err := k.controlPlane.Gateway.Show(ctx, k.scheduler.Name, registrations, kind, aliases...); err != nil {
+		return err
+	}
+	wait := control.YetTo(k.scheduler.Name, "see the members under other names")
+	return k.controlPlane.Until(ctx, wait, func() bool { return k.evidence.aliasEvents.Load() >= want })
+}
+
+// showBindings has the scheduler go through the probes, if any, and then a canary.
+func (k *addon) showBindings(ctx context.Context, probes ...*unstructured.Unstructured) error {
+	name, canary := k.canaryName(), &unstructured.Unstructured{}
+	if err := canary.UnmarshalJSON(canaryBinding(name).Value); err != nil {
+		return err
+	}
+	shown := append(slices.Clip(probes), canary)
+	if err := k.controlPlane.Gateway.Show(ctx, k.scheduler.Name, bindings, watch.Added, shown...); err != nil {
+		return err
+	}
+	wait := control.YetTo(k.scheduler.Name, "show which ways a tie can go")
+	err := k.controlPlane.Until(ctx, wait, func() bool { return k.evidence.mentioned(name) })
+	return errors.Join(err, k.controlPlane.Gateway.Show(ctx, k.scheduler.Name, bindings, watch.Deleted, shown...))
 }

@@ -142,7 +142,9 @@ func (k *addon) describeWorker(name string, read func([]byte) bool, args ...stri
 }
 
 func (k *addon) startScheduler() (err error) {
-	k.scheduler, err = k.controlPlane.Start(k.describeWorker(components.KarmadaScheduler, k.evidence.read, "--vmodule="+evidenceModules))
+	d := k.describeWorker(components.KarmadaScheduler, k.evidence.read, "--vmodule="+evidenceModules)
+	d.Client.Wrap = k.holdDecisions
+	k.scheduler, err = k.controlPlane.Start(d)
 	return err
 }
 

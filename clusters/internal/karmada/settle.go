@@ -32,6 +32,12 @@ func (k *addon) Counters(ctx context.Context) (string, *control.Wait, error) {
 
 // Refresh implements [control.Participant].
 func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
+	// A member places its Pods long before it is next asked for its status.
+	placing := slices.ContainsFunc(k.members, func(m *member) bool { return m.Turns.Waiting() })
+	return k.refresh(ctx, !placing)
+}
+
+func (k *addon) refresh(ctx context.Context, statuses bool) (bool, error) {
 	if k.controller == nil {
 		return false, nil
 	}
@@ -40,8 +46,11 @@ func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, er
 		return true, err
 	}
 	var prodded bool
-	// Ties are weighed before the members' statuses move on from what the scheduler saw.
-	for _, refresh := range []func(context.Context) (bool, error){k.provePolicies, k.proveScheduler, k.reportMembers} {
+	refreshes := []func(context.Context) (bool, error){k.provePolicies, k.proveScheduler}
+	if statuses {
+		refreshes = append(refreshes, k.reportMembers)
+	}
+	for _, refresh := range refreshes {
 		did, err := refresh(ctx)
 		if err != nil {
 			return false, err
@@ -51,6 +60,10 @@ func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, er
 	if prodded {
 		return true, nil
 	}
+	if held, err := k.breakTies(ctx); held || err != nil {
+		return true, err
+	}
+	k.admitChance()
 	retried, err := k.retry(ctx)
 	if !retried && err == nil {
 		k.rested = activity
@@ -59,8 +72,8 @@ func (k *addon) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, er
 }
 
 func (k *addon) reportMembers(ctx context.Context) (bool, error) {
-	// During a reset, whatever was reported would be undone.
-	if !k.serving.Load() || !slices.ContainsFunc(k.members, k.stale) {
+	// During a reset, whatever was reported would be undone. A held binding is decided on what the scheduler saw.
+	if !k.serving.Load() || len(k.held()) > 0 || !slices.ContainsFunc(k.members, k.stale) {
 		return false, nil
 	}
 	if err := k.awaitController(ctx); err != nil {
@@ -172,7 +185,7 @@ func (k *addon) reading(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if prodded, err := k.Refresh(ctx, clusters.SettleOptions{}); prodded || err != nil {
+	if prodded, err := k.refresh(ctx, true); prodded || err != nil {
 		return "", err
 	}
 	reading, wait, err := k.Counters(ctx)

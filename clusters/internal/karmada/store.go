@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -67,6 +66,15 @@ func (s *store) cluster(name string) *registration {
 	for _, c := range s.clusters() {
 		if c.Name == name {
 			return c
+		}
+	}
+	return nil
+}
+
+func (s *store) binding(key string) *binding {
+	for _, b := range s.bindings() {
+		if b.key() == key {
+			return b
 		}
 	}
 	return nil
@@ -141,8 +149,8 @@ func templateOf(entry *journal.Entry) (template, bool) {
 // requeue raises an object's generation, which is all that Karmada's controllers listen for, so
 // that one that failed on it tries again now and not after its backoff.
 func (s *store) requeue(ctx context.Context, o *object) error {
-	var content unstructured.Unstructured
-	if err := content.UnmarshalJSON(o.entry.Value); err != nil {
+	content, err := o.content()
+	if err != nil {
 		return err
 	}
 	content.SetGeneration(o.Generation + 1)

@@ -2,73 +2,24 @@ package karmada
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/clusters"
 )
 
-// tie is one way in which a decision could as well have gone. Either some members trade places,
-// or some spare replicas go elsewhere.
-type tie struct {
-	swaps [][2]string
-	// shift has the replicas that each member would gain or lose.
-	shift map[string]int
-}
-
-// apply returns the split that the tie would have given, or nil if it does not bear on this one.
-func (t tie) apply(split clusters.Split) clusters.Split {
-	other := maps.Clone(split)
-	for _, swap := range t.swaps {
-		for i, member := range swap {
-			if replicas, chosen := split[swap[1-i]]; chosen {
-				other[member] = replicas
-			} else {
-				delete(other, member)
-			}
-		}
-	}
-	for member, change := range t.shift {
-		if other[member] += change; other[member] < 0 {
-			return nil
-		} else if other[member] == 0 {
-			delete(other, member)
-		}
-	}
-	if maps.Equal(other, split) {
-		return nil
-	}
-	return other
-}
-
-// survives reports whether the luck of an earlier decision lives on in a later one that built on it.
-func (t tie) survives(before clusters.Split, d decision) bool {
-	members := slices.Collect(maps.Keys(t.shift))
-	for _, swap := range t.swaps {
-		members = append(members, swap[:]...)
-	}
-	var lead int
-	for _, member := range members {
-		if _, feasible := d.scores[member]; !feasible {
-			return false
-		}
-		lead -= t.shift[member] * d.result[member]
-	}
-	// A spare replica stops mattering once those that went without have caught up.
-	return t.shift == nil || lead != 0 || maps.Equal(before, d.result)
-}
-
-// history is what is known of one binding's luck.
-type history struct {
-	binding types.UID
-	// previous is the result before the latest that differed.
-	previous, result clusters.Split
-	ties             []tie
-	// known is false if the log did not show how the result came about.
-	known bool
-}
+// With these gates, what the scheduler makes of one binding depends on those that it took before.
+const (
+	affinityGate   = "WorkloadAffinity"
+	overcommitGate = "SchedulingOvercommitProtection"
+	quotaGate      = "FederatedQuotaEnforcement"
+)
 
 func (p *placement) divided() bool { return p.ReplicaScheduling.ReplicaSchedulingType == "Divided" }
 
@@ -76,123 +27,170 @@ func (p *placement) aggregated() bool {
 	return p.divided() && p.ReplicaScheduling.ReplicaDivisionPreference == "Aggregated"
 }
 
-// static weights are applied afresh each time, to every member that fits.
-func (p *placement) static() bool {
-	return p.divided() && !p.aggregated() && p.ReplicaScheduling.WeightPreference.DynamicWeight == ""
+// ranks reports whether the scheduler puts the members that fit in order. Static weights need none.
+func (p *placement) ranks() bool {
+	return len(p.SpreadConstraints) > 0 || p.aggregated() || p.divided() && p.ReplicaScheduling.WeightPreference.DynamicWeight != ""
 }
-
-// picks reports whether the scheduler ranks the members that fit, and may leave some out.
-func (p *placement) picks() bool { return !p.static() && (p.divided() || len(p.SpreadConstraints) > 0) }
 
 func (p *placement) byRegion() bool {
 	return slices.ContainsFunc(p.SpreadConstraints, func(c spreadConstraint) bool { return c.SpreadByField == "region" })
 }
 
-// record adds a decision. Regions has each member's.
-func (h *history) record(d decision, b *binding, regions map[string]string) {
-	p := b.Spec.Placement
-	h.ties = slices.DeleteFunc(h.ties, func(t tie) bool { return !p.picks() || !t.survives(h.result, d) })
-	if p.picks() {
-		r := ranking{decision: d, before: h.result, replicas: b.Spec.Replicas}
-		if p.byRegion() {
-			r.regions = regions
+// divides is false for an object that has no replicas, whatever its policy says.
+func (b *binding) divides() bool { return b.Spec.Placement.divided() && b.Spec.Replicas > 0 }
+
+// mayTie is false for an object that goes whole to every member that fits.
+func (b *binding) mayTie() bool {
+	return b.Spec.Placement != nil && (b.divides() || len(b.Spec.Placement.SpreadConstraints) > 0)
+}
+
+// canProbe is false if the scheduler would take a binding and its probes for rivals.
+func (k *addon) canProbe(b *binding) bool {
+	return !k.gates[overcommitGate] && (!k.gates[affinityGate] || b.Spec.Placement.WorkloadAffinity == nil)
+}
+
+// option is one split that the scheduler can make of a binding.
+type option struct {
+	targets []target
+	// uids are those of the probes that were given it.
+	uids []string
+}
+
+func (o option) split() clusters.Split { return splitOf(o.targets) }
+
+// breakTies decides for all held bindings before it lets any go: a real scheduler gets through its
+// queue long before the members' summaries change. It reports whether any was held.
+func (k *addon) breakTies(ctx context.Context) (bool, error) {
+	held := k.held()
+	chosen := make([][]target, len(held))
+	for i, b := range held {
+		if !b.mayTie() || !k.canProbe(b) {
+			continue
 		}
-		h.ties = slices.Concat(h.ties, r.equalMembers(), r.equalRegions())
-	}
-	if !maps.Equal(h.result, d.result) {
-		h.previous = h.result
-	}
-	h.result, h.known = d.result, len(d.scores) > 0
-}
-
-// alternatives returns the distinct splits that the ties would have given.
-func (h *history) alternatives(split clusters.Split) []clusters.Split {
-	var others []clusters.Split
-	for _, t := range h.ties {
-		other := t.apply(split)
-		if other != nil && !slices.ContainsFunc(others, func(known clusters.Split) bool { return maps.Equal(known, other) }) {
-			others = append(others, other)
+		options, partial, err := k.optionsOf(ctx, b)
+		if err != nil {
+			return false, err
 		}
-	}
-	return others
-}
-
-// ranking finds where the scheduler's own figures were equal, so that only names settled the order.
-type ranking struct {
-	decision
-	before   clusters.Split
-	replicas int
-	// regions is set if regions are chosen first.
-	regions map[string]string
-}
-
-func (r ranking) chosen(member string) bool {
-	_, chosen := r.result[member]
-	return chosen
-}
-
-func (r ranking) capacity(member string) int { return r.room[member] + r.before[member] }
-
-// in lists the members of a region that fit, best first, and counts the chosen ones.
-func (r ranking) in(region string) (members []string, chosen int) {
-	for member := range r.scores {
-		if r.regions[member] == region {
-			if members = append(members, member); r.chosen(member) {
-				chosen++
-			}
+		if len(options) > 0 {
+			chosen[i] = k.chooseSplit(b, options, partial)
 		}
 	}
-	slices.SortFunc(members, func(a, b string) int {
-		return cmp.Or(r.scores[b]-r.scores[a], r.capacity(b)-r.capacity(a), cmp.Compare(a, b))
+	for i, b := range held {
+		if err := k.release(ctx, b, chosen[i]); err != nil {
+			return false, err
+		}
+	}
+	return len(held) > 0, nil
+}
+
+// optionsOf returns the distinct splits, the first as the members' own names give it.
+func (k *addon) optionsOf(ctx context.Context, b *binding) (options []option, partial bool, err error) {
+	uids := probeUIDs
+	k.steering.update(func() {
+		if left := k.steering.uids[b.Spec.Resource.UID]; left != nil {
+			uids = left
+		}
 	})
-	return members, chosen
-}
-
-func (r ranking) equalMembers() []tie {
-	var ties []tie
-	for _, winner := range slices.Sorted(maps.Keys(r.result)) {
-		for _, loser := range slices.Sorted(maps.Keys(r.scores)) {
-			// When replicas are taken away, members are ranked by what they have.
-			equal := r.capacity(winner) == r.capacity(loser) || r.before[winner] > 0 && r.before[winner] == r.before[loser]
-			_, inWinners := r.in(r.regions[winner])
-			_, inLosers := r.in(r.regions[loser])
-			keepsRegions := r.regions[winner] == r.regions[loser] || inWinners > 1 && inLosers > 0
-			if !r.chosen(loser) && r.scores[winner] == r.scores[loser] && equal && keepsRegions {
-				ties = append(ties, tie{swaps: [][2]string{{winner, loser}}})
-			}
+	answers, err := k.probe(ctx, b, uids, nil)
+	if err != nil {
+		return nil, false, err
+	}
+	placed := func(a answer) bool { return len(a.targets) > 0 }
+	if !slices.ContainsFunc(answers, placed) {
+		return nil, false, nil
+	}
+	orders, partial := ordersFor(b, answers, k.store.clusters())
+	if len(orders) > 0 {
+		more, err := k.probe(ctx, b, uids, orders)
+		if err != nil {
+			return nil, false, err
+		}
+		answers = append(answers, more...)
+	}
+	for _, a := range answers {
+		i := slices.IndexFunc(options, func(o option) bool { return maps.Equal(o.split(), splitOf(a.targets)) })
+		switch {
+		case !placed(a):
+			// Only a split can be put in the place of the scheduler's own, not a refusal.
+			partial = true
+		case i < 0:
+			options = append(options, option{targets: a.targets, uids: []string{a.uid}})
+		default:
+			options[i].uids = sets.List(sets.New(options[i].uids...).Insert(a.uid))
 		}
 	}
-	return ties
+	return options, partial, nil
 }
 
-// worth is what sets one region above another: its members, those with room enough, and their scores.
-func (r ranking) worth(members []string) (worth [3]int) {
-	for _, member := range members {
-		worth[0]++
-		if r.capacity(member) >= r.replicas {
-			worth[1]++
-		}
-		worth[2] += r.scores[member]
+func (k *addon) chooseSplit(b *binding, options []option, partial bool) []target {
+	choice := clusters.Choice{Partial: partial, Describe: func(i int) string { return describeSplit(b, options, i) }}
+	for _, o := range options {
+		name := fmt.Sprint(b.key(), " goes to ", o.split())
+		choice.Options = append(choice.Options, clusters.Option{Name: name, Add: []clusters.Fact{{What: fmt.Sprint(name, o.uids)}}})
 	}
-	return worth
+	chosen, s := options[k.steering.choose(choice)], &k.steering
+	s.update(func() {
+		// A template keeps its UID, so its later spare replicas go the way of this one.
+		s.uids[b.Spec.Resource.UID] = chosen.uids
+		s.splits[b.key()] = slices.Compact(append(s.splits[b.key()], fmt.Sprint(chosen.split())))
+	})
+	return chosen.targets
 }
 
-func (r ranking) equalRegions() []tie {
-	var ties []tie
-	regions := slices.Compact(slices.Sorted(maps.Values(r.regions)))
-	for _, winner := range regions {
-		for _, loser := range regions {
-			winners, won := r.in(winner)
-			losers, lost := r.in(loser)
-			if won == 0 || lost > 0 || r.worth(winners) != r.worth(losers) {
-				continue
-			}
-			var t tie
-			for i := range winners {
-				t.swaps = append(t.swaps, [2]string{winners[i], losers[i]})
-			}
-			ties = append(ties, t)
+// admitChance tells the chooser of the decisions since the last rest that it could not steer.
+func (k *addon) admitChance() {
+	var decided sets.Set[types.UID]
+	k.steering.update(func() { decided, k.steering.decided = k.steering.decided, sets.New[types.UID]() })
+	raced := len(decided) > 1 && (k.gates[affinityGate] || k.gates[overcommitGate] || k.gates[quotaGate])
+	unprobed := func(b *binding) bool { return decided.Has(b.UID) && b.mayTie() && !k.canProbe(b) }
+	if raced || slices.ContainsFunc(k.store.bindings(), unprobed) {
+		k.steering.choose(clusters.Choice{Options: []clusters.Option{{Name: "by chance"}}, Partial: true})
+	}
+}
+
+// describeSplit names the members that could have had less than in this option, and those that could have had more.
+func describeSplit(b *binding, options []option, chosen int) string {
+	winners, losers := sets.New[string](), sets.New[string]()
+	own := options[chosen].split()
+	var moved int
+	for _, other := range options {
+		won, replicas := lead(own, other.split())
+		lost, _ := lead(other.split(), own)
+		winners, losers, moved = winners.Insert(won...), losers.Insert(lost...), max(moved, replicas)
+	}
+	losers = losers.Difference(winners)
+	subject := strings.TrimPrefix(named(b.Spec.Resource.Ref), "default/")
+	if len(winners) == 0 || len(losers) == 0 {
+		return fmt.Sprintf("a tie sent %s to %s", subject, and(slices.Sorted(maps.Keys(own))))
+	}
+	switch {
+	case !b.divides() || moved > len(winners) || b.Spec.Placement.aggregated() && moved == b.Spec.Replicas:
+	case moved == 1:
+		subject = "the spare replica of " + subject
+	default:
+		subject = "the spare replicas of " + subject
+	}
+	return fmt.Sprintf("%s went to %s, which tied with %s", subject, and(sets.List(winners)), and(sets.List(losers)))
+}
+
+// lead lists the members that have more in one split than in another, and sums by how much.
+func lead(split, other clusters.Split) (members []string, replicas int) {
+	for member, count := range split {
+		if less, has := other[member]; !has || less < count {
+			members, replicas = append(members, member), replicas+count-less
 		}
 	}
-	return ties
+	return members, replicas
+}
+
+func and(names []string) string {
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+func byName(targets []target) []target {
+	return slices.SortedFunc(slices.Values(targets), func(a, b target) int { return cmp.Compare(a.Name, b.Name) })
 }

@@ -105,7 +105,7 @@ func (k *addon) unfinishedBinding(c *chain, b *binding) *control.Wait {
 	switch {
 	case b.terminating() && hasOwnFinalizer(b):
 		return controllerYetTo("withdraw %s", subject)
-	case b.terminating():
+	case b.terminating(), k.steering.holds(b):
 		return nil
 	case b.forScheduler() && b.refusal() == nil && b.Status.SchedulerObservedGeneration != b.Generation:
 		return control.YetTo(components.KarmadaScheduler, "schedule %s", subject)

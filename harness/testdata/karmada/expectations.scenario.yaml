@@ -24,76 +24,13 @@ steps:
 ---
 apiVersion: landfall.test/v1
 kind: Scenario
-name: a-spare-replica-is-luck
-topology: equal.yaml
-steps:
-  - apply: [../../../fixtures/karmada/weights-equal.yaml, ../../../fixtures/karmada/web.yaml]
-    expect:
-      - {propagation: deployment/web, replicas: {east: 1, west: 1}}
-  - scale: {deployment/web: 3}
-    expect:
-      - {propagation: deployment/web, replicas: {east: 2, west: 1}} # want: replicas: east: (1, west: 2|2, west: 1, but only through a tie-break .*east: {min: 1, max: 2})
-      - {propagation: deployment/web, replicas: {east: 1, west: 2}} # want: replicas: east: (2, west: 1|1, west: 2, but only through a tie-break .*west: {min: 1, max: 2})
-      - {propagation: deployment/web, clusters: [east, west]}
-  - apply: [../../../fixtures/karmada/weights-one-to-two.yaml]
-    expect:
-      - {propagation: deployment/web, replicas: {east: 1, west: 2}}
----
-apiVersion: landfall.test/v1
-kind: Scenario
-name: a-spare-replica-of-dynamic-weights-is-luck
-topology: equal.yaml
-steps:
-  - apply: [../../../fixtures/karmada/weights-dynamic.yaml, ../../../fixtures/karmada/web-with-config.yaml]
-    expect:
-      - {propagation: deployment/web, notClusters: [east]} # want: notClusters: (east: 1|west: 1, but only through a tie-break)
-      - {propagation: deployment/web, notClusters: [west]} # want: notClusters: (west: 1|east: 1, but only through a tie-break)
-      - {propagation: deployment/web, notClusters: [south]}
----
-apiVersion: landfall.test/v1
-kind: Scenario
-name: a-choice-of-equal-members-is-luck
-topology: equal.yaml
-steps:
-  - apply: [../../../fixtures/karmada/spread-two-clusters.yaml, ../../../fixtures/karmada/web-with-config.yaml]
-  - patch: {propagationpolicy/web: {spec: {propagateDeps: true}}}
-    expect:
-      - {propagation: deployment/web, clusters: [east, south]} # want: clusters: .*only through a tie-break
-      - {propagation: secret/login, notClusters: [west]} # want: notClusters: .*only through a tie-break
-      - {propagation: deployment/web, spread: {by: cluster, domains: 2}}
-  - apply: [../../../fixtures/karmada/not-to-west.yaml]
-    expect:
-      - {propagation: deployment/web, clusters: [east, south]}
----
-apiVersion: landfall.test/v1
-kind: Scenario
-name: a-choice-of-equal-regions-is-luck
-topology: equal.yaml
-steps:
-  - apply: [../../../fixtures/karmada/spread-two-regions.yaml, ../../../fixtures/karmada/web.yaml]
-    expect:
-      - {propagation: deployment/web, notClusters: [east]} # want: notClusters: .*only through a tie-break
-      - {propagation: deployment/web, spread: {by: region, domains: 2}}
----
-apiVersion: landfall.test/v1
-kind: Scenario
-name: aggregating-on-an-equal-member-stays-luck
-topology: equal.yaml
-steps:
-  - apply: [../../../fixtures/karmada/aggregated.yaml, ../../../fixtures/karmada/web.yaml]
-  - scale: {deployment/web: 3}
-    expect:
-      - {propagation: deployment/web, replicas: {east: 3}} # want: replicas: east: 3, but only through a tie-break .*west: 3
-      - {propagation: deployment/web, spread: {by: cluster, domains: 1}}
----
-apiVersion: landfall.test/v1
-kind: Scenario
 name: an-earlier-workload-takes-up-room
+description: Its Pods are placed before the next request, though it is a policy that starts them.
 topology: equal.yaml
 steps:
   - apply:
-      - ../../../fixtures/karmada/to-east.yaml
       - ../../../fixtures/karmada/web-large.yaml
+      - ../../../fixtures/karmada/to-east.yaml
       - apiVersion: policy.karmada.io/v1alpha1
         kind: PropagationPolicy
         metadata: {name: worker}

@@ -63,7 +63,7 @@ type Holding struct {
 // Propagation says what became of an object. The template is zero if the hub does not have it.
 func Propagation(id result.ObjectID, template clusters.Template, hub *clusters.Federation, holdings []Holding) result.Propagation {
 	p := result.Propagation{
-		Object: id, AlsoMatched: ids(template.Matched), RequiredBy: ids(template.RequiredBy), TiesUnknown: template.TiesUnknown,
+		Object: id, AlsoMatched: ids(template.Matched), RequiredBy: ids(template.RequiredBy),
 		Message: cmp.Or(template.Message, strings.Join(template.Obstacles, "; ")), GatesOff: gatesOff(template, hub),
 		Scheduled: copiesOf(template.Scheduled),
 	}
@@ -79,9 +79,6 @@ func Propagation(id result.ObjectID, template clusters.Template, hub *clusters.F
 		}
 	}
 	p.Copies = inOrder(held)
-	for _, split := range template.Alternatives {
-		p.Alternatives = append(p.Alternatives, heldInstead(held, template.Scheduled, split))
-	}
 	return p
 }
 
@@ -98,23 +95,6 @@ func gatesOff(template clusters.Template, hub *clusters.Federation) []string {
 	}
 	slices.Sort(all)
 	return all
-}
-
-// heldInstead is what the members would hold had the other split been scheduled. A member whose
-// share is the same in both keeps what it really has, such as a count that an override set.
-func heldInstead(held map[string]result.Copy, scheduled, other clusters.Split) []result.Copy {
-	instead := maps.Clone(held)
-	for member := range scheduled {
-		if _, stays := other[member]; !stays {
-			delete(instead, member)
-		}
-	}
-	for member, replicas := range other {
-		if had, was := scheduled[member]; !was || had != replicas {
-			instead[member] = copyOf(member, replicas)
-		}
-	}
-	return inOrder(instead)
 }
 
 func copyOf(member string, replicas int) result.Copy {

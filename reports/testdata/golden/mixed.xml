@@ -95,7 +95,6 @@
       claimed by:   propagationpolicy/europe
       also matched: clusterpropagationpolicy/everything
       Karmada says: 1 cluster has an untolerated taint
-      as likely:    east (1), west (2)
       Member            Where  Labels    Taints           Scheduled   Holds       Pods
       east              eu-1   env=prod                   2 replicas  2 replicas  2 running
       west              eu-2                              1 replica   1 replica   1 Pending
