@@ -140,7 +140,8 @@ type ComponentError struct {
 
 func (e *ComponentError) Error() string { return fmt.Sprintf("%s %s", e.Component, e.Problem) }
 
-// SpecError says that a program refused a setting of the topology, such as a feature gate.
+// SpecError says that a program refused a setting of the topology, such as a feature gate, or that
+// the objects would keep any cluster from coming to rest.
 type SpecError struct{ Message string }
 
 func (e *SpecError) Error() string { return e.Message }

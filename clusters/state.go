@@ -8,6 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// ReservedName is in the name or namespace of every object that Landfall keeps for its own use.
+const ReservedName = "kube-landfall"
+
+// RejectedPod opens the status message of a Pod that its kubelet did not admit.
+const RejectedPod = "Pod was rejected: "
+
 // State is one cluster at rest. Its objects are shared, and must not be changed.
 type State struct {
 	Nodes []*corev1.Node
@@ -23,6 +29,8 @@ type State struct {
 	Controllers map[types.UID]metav1.OwnerReference
 	// Refusals maps a workload to the API server's present answer to its controller.
 	Refusals map[types.UID]string
+	// RefusedRequests has those, and every other request of a program that the API server turns down.
+	RefusedRequests []Refusal
 	// NotStarted maps a bound Pod to the reason why its kubelet cannot start it.
 	NotStarted map[types.UID]string
 	// Decisions maps a Pod to the scheduler's evidence. It is empty if none was gathered.
@@ -33,6 +41,17 @@ type State struct {
 	Schedulers []string
 	// Federation is set for a Karmada control plane.
 	Federation *Federation
+}
+
+// Refusal is the API server's present answer to a controller, the scheduler or a kubelet.
+type Refusal struct {
+	// Object is what the request is about. For one that creates, it is the owner of what would be created.
+	Object metav1.Object
+	// By names the sender, such as "replicaset-controller".
+	By string
+	// Verb and Resource are as in a role: "update", "replicasets/status".
+	Verb, Resource string
+	Message        string
 }
 
 // Decision is the evidence of how one Pod came by its node.

@@ -124,6 +124,11 @@ func placement(cluster *result.Cluster, workload result.ObjectID, pods []*result
 			b.fact("rollout", join(": ", "stuck", w.RolloutMessage), warn)
 		}
 	}
+	for _, r := range cluster.Refusals {
+		if r.Object == workload || slices.Contains(r.Owners, workload) {
+			b.fact("refused", r.String(), bad)
+		}
+	}
 	b.Facts = distinct(b.Facts)
 	b.fact("evicted", some(each(ownedBy(pointers(cluster.Evicted), workload), func(pod *result.Pod) string {
 		return pod.Name + wrapped(" from ", pod.Node, "")

@@ -1,63 +1,85 @@
 package embedded
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/resource"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// admission makes the checks with which a kubelet rejects a Pod, and which kwok lacks. They
-// matter only for a Pod that named its node: the scheduler has made them for every other.
-type admission struct {
-	journal *journal.Journal
+// rejection is a kubelet's reason for not admitting a Pod. The zero value admits it.
+type rejection struct{ reason, message string }
 
-	mu sync.Mutex
-	// answers has why each such Pod was rejected, or nothing if it was admitted.
-	answers map[types.UID]string
+// safeSysctls has the sysctls that a kubelet allows by default, each with the first Kubernetes 1.x that does.
+var safeSysctls = map[string]int{
+	"kernel.shm_rmid_forced": 0, "net.ipv4.ip_local_port_range": 0, "net.ipv4.tcp_syncookies": 0, "net.ipv4.ping_group_range": 0,
+	"net.ipv4.ip_unprivileged_port_start": 0, "net.ipv4.ip_local_reserved_ports": 0, "net.ipv4.tcp_fin_timeout": 0,
+	"net.ipv4.tcp_keepalive_time": 0, "net.ipv4.tcp_keepalive_intvl": 0, "net.ipv4.tcp_keepalive_probes": 0,
+	"net.ipv4.tcp_rmem": 32, "net.ipv4.tcp_wmem": 32,
 }
 
-// decide returns the reason for rejecting the Pod, if there is one.
-func (a *admission) decide(pod *corev1.Pod) string {
-	if !a.journal.Pinned(pod.UID) {
-		return ""
+// admit makes the checks with which a kubelet rejects a Pod, and which kwok lacks.
+func admit(j *journal.Journal, minor int, pod *corev1.Pod) rejection {
+	node, ok := journal.Get[*corev1.Node](j, journal.Nodes, "", pod.Spec.NodeName)
+	if !ok {
+		return rejection{}
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if answer, given := a.answers[pod.UID]; given {
-		return answer
+	if rejected := supports(node, minor, pod); rejected.reason != "" || !j.Pinned(pod.UID) {
+		// The scheduler has seen to it that any other Pod fits.
+		return rejected
 	}
-	maps.DeleteFunc(a.answers, func(uid types.UID, _ string) bool { return a.journal.ByUID(uid) == nil })
-	neighbours := slices.DeleteFunc(journal.List[*corev1.Pod](a.journal, journal.Pods), func(other *corev1.Pod) bool {
-		answer, given := a.answers[other.UID]
-		return other.Spec.NodeName != pod.Spec.NodeName || journal.Finished(other) || answer != "" || !given && a.journal.Pinned(other.UID)
-	})
-	if node, ok := journal.Get[*corev1.Node](a.journal, journal.Nodes, "", pod.Spec.NodeName); ok {
-		a.answers[pod.UID] = rejection(pod, node, neighbours)
+	var admitted, earlier []*corev1.Pod
+	for _, other := range journal.List[*corev1.Pod](j, journal.Pods) {
+		switch {
+		case other.Spec.NodeName != node.Name || other.UID == pod.UID || journal.Finished(other):
+		case other.Status.Phase == corev1.PodRunning || !j.Pinned(other.UID):
+			admitted = append(admitted, other)
+		case j.BoundAt(other.UID) < j.BoundAt(pod.UID):
+			earlier = append(earlier, other)
+		}
 	}
-	return a.answers[pod.UID]
+	slices.SortFunc(earlier, func(a, b *corev1.Pod) int { return cmp.Compare(j.BoundAt(a.UID), j.BoundAt(b.UID)) })
+	for _, other := range earlier {
+		if cmp.Or(supports(node, minor, other), fits(node, admitted, other)).reason == "" {
+			admitted = append(admitted, other)
+		}
+	}
+	return fits(node, admitted, pod)
 }
 
-func (a *admission) answer(pod types.UID) string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.answers[pod]
+// supports makes the checks that the scheduler does not.
+func supports(node *corev1.Node, minor int, pod *corev1.Pod) rejection {
+	if context := pod.Spec.SecurityContext; context != nil {
+		for _, sysctl := range context.Sysctls {
+			name := strings.ReplaceAll(sysctl.Name, "/", ".")
+			if since, safe := safeSysctls[name]; !safe || minor < since {
+				return rejection{"SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q not allowlisted", name)}
+			}
+		}
+	}
+	system := cmp.Or(node.Status.NodeInfo.OperatingSystem, string(corev1.Linux))
+	if label, labelled := pod.Labels[corev1.LabelOSStable]; labelled && label != system {
+		return rejection{"PodOSSelectorNodeLabelDoesNotMatch", fmt.Sprintf("its label %s is %s, and the node runs %s", corev1.LabelOSStable, label, system)}
+	}
+	if pod.Spec.OS != nil && string(pod.Spec.OS.Name) != system {
+		return rejection{"PodOSNotSupported", fmt.Sprintf("it is for %s, and the node runs %s", pod.Spec.OS.Name, system)}
+	}
+	return rejection{}
 }
 
-func rejection(pod *corev1.Pod, node *corev1.Node, neighbours []*corev1.Pod) string {
-	const rejected = "the kubelet rejects it: "
-	if fits, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !fits {
-		return rejected + "NodeAffinity"
-	}
+func fits(node *corev1.Node, neighbours []*corev1.Pod, pod *corev1.Pod) rejection {
 	needs := requestsOf(pod)
+	var ports []corev1.ContainerPort
 	for _, other := range neighbours {
 		for name, amount := range requestsOf(other) {
 			if need, needed := needs[name]; needed {
@@ -65,18 +87,29 @@ func rejection(pod *corev1.Pod, node *corev1.Node, neighbours []*corev1.Pod) str
 				needs[name] = need
 			}
 		}
-		for _, port := range hostPorts(other) {
-			if slices.ContainsFunc(hostPorts(pod), func(own corev1.ContainerPort) bool { return conflict(own, port) }) {
-				return rejected + fmt.Sprintf("NodePorts (%d is taken)", port.HostPort)
-			}
-		}
+		ports = append(ports, hostPorts(other)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(needs)) {
-		if need := needs[name]; need.Cmp(node.Status.Allocatable[name]) > 0 {
-			return rejected + "OutOf" + string(name)
+		// An extended resource that the node lacks may be the cluster's, so a kubelet passes over it.
+		has, listed := node.Status.Allocatable[name]
+		extended := strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
+		if need := needs[name]; need.Cmp(has) > 0 && (listed || !extended) {
+			return rejection{"OutOf" + string(name), fmt.Sprintf("the node's Pods would request %s of %s, and it has %s", &need, name, &has)}
 		}
 	}
-	return ""
+	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !matches {
+		return rejection{"NodeAffinity", "the node does not match its node selector or affinity"}
+	}
+	for _, own := range hostPorts(pod) {
+		if slices.ContainsFunc(ports, func(port corev1.ContainerPort) bool { return conflict(own, port) }) {
+			return rejection{"NodePorts", fmt.Sprintf("host port %d is taken", own.HostPort)}
+		}
+	}
+	evicts := func(taint *corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
+	if taint, found := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, evicts, true); found {
+		return rejection{"TaintToleration", "it does not tolerate the taint " + taint.ToString()}
+	}
+	return rejection{}
 }
 
 func requestsOf(pod *corev1.Pod) corev1.ResourceList {
@@ -87,6 +120,11 @@ func requestsOf(pod *corev1.Pod) corev1.ResourceList {
 }
 
 func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for _, container := range pod.Spec.InitContainers {
+		if container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			ports = append(ports, container.Ports...)
+		}
+	}
 	for _, container := range pod.Spec.Containers {
 		ports = append(ports, container.Ports...)
 	}

@@ -1,20 +1,20 @@
 package embedded
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"net/http"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/component-helpers/nodedeclaredfeatures"
+	featuretypes "k8s.io/component-helpers/nodedeclaredfeatures/types"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -32,17 +32,33 @@ var stages = []string{
 	"kustomize/stage/pod/fast/pod-delete.yaml",
 }
 
+// gatesStage has kwok ask about a running Pod that has readiness gates, whenever that changes.
+const gatesStage = `apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-gates}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .spec.readinessGates, operator: Exists}
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: .status.phase, operator: In, values: [Running]}
+  next:
+    statusTemplate: "reason: NeverStored"
+`
+
 // kwok implements [control.Kubelets].
 type kwok struct {
-	name      string
-	cluster   *control.Cluster
-	admission admission
+	name    string
+	cluster *control.Cluster
+	program *control.Program
+	// waiting has the UIDs of the Pods that were not started when kwok asked.
+	waiting sync.Map
 }
 
 func startKwok(cluster *control.Cluster, install components.Install) (*kwok, error) {
 	k := &kwok{name: cluster.Plan.Label(components.KwokProgram), cluster: cluster}
-	k.admission = admission{journal: cluster.Journal, answers: map[types.UID]string{}}
-	var config []byte
+	config := []byte(gatesStage)
 	for _, stage := range stages {
 		text, err := fs.ReadFile(install.Assets(), stage)
 		if err != nil {
@@ -54,14 +70,16 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 	if err != nil {
 		return nil, err
 	}
-	_, err = cluster.Start(control.Description{
+	k.program, err = cluster.Start(control.Description{
 		Command: process.Command{
 			Name: k.name, Program: install.Program(components.KwokProgram),
 			Args: []string{"--kubeconfig=" + control.Kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
 		},
 		Client: gateway.Client{
 			Identity: gateway.As("system:node:kwok", "system:nodes"),
-			Wrap:     func(next http.Handler) http.Handler { return k.listPods(k.dropStale(next)) },
+			Wrap: func(next http.Handler) http.Handler {
+				return k.listPods(k.asKubelet(cluster.NoteRefusals(components.Kubelet, next)))
+			},
 		},
 	})
 	return k, err
@@ -87,42 +105,14 @@ func (k *kwok) listPods(next http.Handler) http.Handler {
 	})
 }
 
-// dropStale does for kwok what preconditions do for a kubelet. kwok addresses a Pod by name, so
-// a late request about one could start or delete a new Pod that has taken the name.
-func (k *kwok) dropStale(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		request := gateway.Parse(r)
-		if request.Resource.Resource != "pods" || r.Method == http.MethodGet {
-			next.ServeHTTP(w, r)
-			return
-		}
-		due := func() (*corev1.Pod, bool) {
-			pod, ok := journal.Get[*corev1.Pod](k.cluster.Journal, journal.Pods, request.Namespace, request.Name)
-			return pod, ok && pod.Spec.NodeName != "" && (r.Method != http.MethodDelete || pod.DeletionTimestamp != nil)
-		}
-		pod, ok := due()
-		if !ok && k.cluster.Journal.Sync(r.Context()) == nil {
-			pod, ok = due()
-		}
-		if !ok || k.cluster.Turns.Withholds(r.Context(), pod.Namespace, pod.Name) || r.Method != http.MethodDelete && k.admission.decide(pod) != "" {
-			gateway.Succeed(w)
-			return
-		}
-		if r.Method == http.MethodDelete {
-			body, _ := json.Marshal(metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
-			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-			r.Header.Set("Content-Type", "application/json")
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
 func (k *kwok) Name() string { return k.name }
+
+func (k *kwok) Program() *control.Program { return k.program }
 
 // Add stores nodes that are ready from the start. They are the topology's, not a request for
 // policies to judge, so they go straight into etcd.
 func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
-	now := metav1.Now()
+	now, features := metav1.Now(), k.declaredFeatures()
 	writes := make([]journal.Write, len(nodes))
 	for i, node := range nodes {
 		capacity := clusters.DefaultCapacity()
@@ -136,7 +126,7 @@ func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
 			ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels, UID: uuid.NewUUID(), CreationTimestamp: now},
 			Spec:       corev1.NodeSpec{Taints: node.Taints},
 			Status: corev1.NodeStatus{
-				Capacity: capacity, Allocatable: capacity,
+				Capacity: capacity, Allocatable: capacity, DeclaredFeatures: features,
 				NodeInfo: corev1.NodeSystemInfo{
 					KubeletVersion:  "v" + k.cluster.Run.Kubernetes.Version,
 					OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable],
@@ -154,8 +144,27 @@ func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
 	return k.cluster.Journal.Write(ctx, writes...)
 }
 
-// StartProblem finds one only for a Pod that was rejected: a simulated container always starts.
-func (k *kwok) StartProblem(pod *corev1.Pod) string { return k.admission.answer(pod.UID) }
+// declaredFeatures lists what a kubelet of this version declares, with the topology's feature gates.
+func (k *kwok) declaredFeatures() []string {
+	const onByDefault = 36
+	gates := featuretypes.FeatureGateMap{}
+	for _, gate := range featureGates {
+		gates[gate] = k.cluster.Run.Kubernetes.Minor() >= onByDefault
+	}
+	maps.Copy(gates, k.cluster.Plan.Kubernetes.FeatureGates)
+	if !gates["NodeDeclaredFeatures"] {
+		return nil
+	}
+	return nodedeclaredfeatures.DefaultFramework.DiscoverNodeFeatures(&featuretypes.NodeConfiguration{
+		FeatureGates: gates, RuntimeFeatures: featuretypes.RuntimeFeatures{UserNamespacesHostNetwork: true},
+	})
+}
+
+// featureGates are those behind the features that a default kubelet declares.
+var featureGates = []string{
+	"NodeDeclaredFeatures", "RestartAllContainersOnContainerExits", "InPlacePodLevelResourcesVerticalScaling",
+	"InPlacePodVerticalScalingInitContainers", "ExtendWebSocketsToKubelet",
+}
 
 // Remove has nothing to do: a simulated node is only its object.
 func (*kwok) Remove(context.Context, []string) error { return nil }

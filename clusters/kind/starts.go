@@ -42,7 +42,7 @@ func newStarts(from store, patience time.Duration, wake func()) *starts {
 // StartProblem implements [control.Kubelets].
 func (s *starts) StartProblem(pod *corev1.Pod) string {
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+		return condition.Type == corev1.ContainersReady && condition.Status == corev1.ConditionTrue
 	})
 	if pod.Spec.NodeName == "" || ready || journal.Finished(pod) {
 		s.mu.Lock()

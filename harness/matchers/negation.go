@@ -34,7 +34,9 @@ func contradicted(step result.Step, expectations []scenario.Expectation) bool {
 func isPlain(m result.Mismatch, expectation scenario.Expectation, seen *result.Observation, object result.ObjectID) bool {
 	switch e := expectation.(type) {
 	case *scenario.ExpectPods:
-		written := map[string]bool{"running": e.Running != nil, "pending": e.Pending != nil, "evicted": e.Evicted != nil}
+		written := map[string]bool{
+			"running": e.Running != nil, "pending": e.Pending != nil, "cannotStart": e.CannotStart != nil, "evicted": e.Evicted != nil,
+		}
 		return written[m.Field]
 	case *scenario.ExpectAdmission:
 		return m.Field == "verdict" && m.Actual != string(result.Invalid)

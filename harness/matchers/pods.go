@@ -46,6 +46,12 @@ func (m *PodsMatcher) Pending(n int) *PodsMatcher {
 	return m
 }
 
+// CannotStart says how many have a node but cannot start. Message then matches the reason.
+func (m *PodsMatcher) CannotStart(n int) *PodsMatcher {
+	set(m.matcher, "CannotStart", &m.e.CannotStart, new(Exactly(n)))
+	return m
+}
+
 // Evicted says how many running Pods were removed during the step.
 func (m *PodsMatcher) Evicted(n int) *PodsMatcher {
 	set(m.matcher, "Evicted", &m.e.Evicted, new(Exactly(n)))
@@ -129,13 +135,13 @@ func (m *PodsMatcher) Rollout(state result.Rollout) *PodsMatcher {
 	return m
 }
 
-// Refused matches the reason why the controller cannot create its Pods.
+// Refused matches the reason why the controller cannot create its Pods, or why another request about them is refused.
 func (m *PodsMatcher) Refused(pattern string) *PodsMatcher {
 	m.setPattern("Refused", &m.e.Refused, pattern)
 	return m
 }
 
-// HaveBlockedDrain says that a disruption budget blocked the step's drain of one of the nodes.
+// HaveBlockedDrain says that a disruption budget, a policy or a finalizer blocked the step's drain of one of the nodes.
 func HaveBlockedDrain(nodes ...string) Matcher {
 	targets, err := scenario.ParseNodeTargets(nodes...)
 	m := newMatcher(&scenario.ExpectDrain{Nodes: targets, Blocked: true})

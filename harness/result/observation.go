@@ -32,6 +32,9 @@ type Cluster struct {
 	Evicted []Pod `json:"evicted,omitempty"`
 	// Readiness has each time in the step that a Pod became ready, or ceased to be.
 	Readiness []ReadinessChange `json:"readiness,omitempty"`
+	// Refusals are the requests of controllers, the scheduler and kubelets that the API server turns
+	// down, apart from those in [Workload.Refused].
+	Refusals []Refusal `json:"refusals,omitempty"`
 	// Objects are those that an object expectation of the step names, if they exist.
 	Objects []Object `json:"objects,omitempty"`
 	// Reports are the entries of Kyverno's PolicyReports, where the scenario asks for them.
@@ -100,6 +103,25 @@ type Workload struct {
 	Refused string `json:"refused,omitempty"`
 }
 
+// Refusal is the API server's answer to a request that a program of the cluster makes.
+type Refusal struct {
+	// Object is what the request is about or, if it creates, the owner of what it would create.
+	Object ObjectID          `json:"object"`
+	Owners []ObjectID        `json:"owners,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// By names the sender, such as "deployment-controller".
+	By string `json:"by"`
+	// Verb and Resource are as in a role: "update", "replicasets/status".
+	Verb     string   `json:"verb"`
+	Resource string   `json:"resource"`
+	Message  string   `json:"message"`
+	Denials  []Denial `json:"denials,omitempty"`
+}
+
+func (r Refusal) String() string {
+	return r.By + " may not " + r.Verb + " " + r.Resource + ": " + r.Message
+}
+
 // Object is the stored form of an object. In a finished result a Secret has no values.
 type Object struct {
 	ID      ObjectID        `json:"id"`
@@ -119,7 +141,7 @@ type Drain struct {
 	Blocked []BlockedEviction `json:"blocked,omitempty"`
 }
 
-// BlockedEviction is a Pod that a disruption budget keeps on its node.
+// BlockedEviction is a Pod that a disruption budget, a policy or a finalizer keeps on its node.
 type BlockedEviction struct {
 	Pod PodID `json:"pod"`
 	// Node is set if several were drained.

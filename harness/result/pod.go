@@ -23,7 +23,7 @@ const (
 	Pending PodState = "pending"
 	// Unattended means that no running scheduler has the name that the Pod asks for.
 	Unattended PodState = "unattended"
-	// NotStarted means that the Pod is bound but its kubelet cannot pull or start it.
+	// NotStarted means that the Pod is bound but its kubelet has rejected it or cannot start it.
 	NotStarted PodState = "notStarted"
 	// Finished means that its containers have exited for good.
 	Finished PodState = "finished"
@@ -84,13 +84,14 @@ const (
 	CauseTopologySpread  Cause = "topologySpread"
 	CausePodAffinity     Cause = "podAffinity"
 	CausePodAntiAffinity Cause = "podAntiAffinity"
+	CauseDevices         Cause = "devices"
 )
 
 // Causes lists every cause, in the order in which the scheduler meets them.
 func Causes() []Cause {
 	return []Cause{
 		CauseGated, CauseCordoned, CauseTaint, CauseNodeAffinity, CausePorts, CauseResources,
-		CauseVolume, CauseTopologySpread, CausePodAffinity, CausePodAntiAffinity,
+		CauseVolume, CauseTopologySpread, CausePodAffinity, CausePodAntiAffinity, CauseDevices,
 	}
 }
 

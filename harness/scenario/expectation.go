@@ -46,14 +46,15 @@ type PodSet struct {
 // ExpectPods is about how many Pods run and wait, where, and why.
 type ExpectPods struct {
 	Base
-	Pods     PodSet         `key:"pods,required" doc:"A workload or Pod, a selector of Pods, a namespace, or all."`
-	Running  *Count         `key:"running" doc:"How many Pods run. By default at least one."`
-	Pending  *Count         `key:"pending" doc:"How many Pods the scheduler has refused. By default none."`
-	Because  []Because      `key:"because" doc:"The causes in the verdict on every Pending Pod."`
-	Message  *regexp.Regexp `key:"message" doc:"Matches the scheduler's verdict on every Pending Pod."`
-	Nodes    *NodeSet       `key:"nodes" doc:"Every Pod is on one of these nodes."`
-	NotNodes *NodeSet       `key:"notNodes" doc:"No Pod is on any of these nodes."`
-	Eligible *NodeSet       `key:"eligible" doc:"Exactly the nodes that passed the scheduler's filters."`
+	Pods        PodSet         `key:"pods,required" doc:"A workload or Pod, a selector of Pods, a namespace, or all."`
+	Running     *Count         `key:"running" doc:"How many Pods run. By default at least one."`
+	Pending     *Count         `key:"pending" doc:"How many Pods the scheduler has refused. By default none."`
+	CannotStart *Count         `key:"cannotStart" doc:"How many Pods have a node but cannot start. By default none."`
+	Because     []Because      `key:"because" doc:"The causes in the verdict on every Pending Pod."`
+	Message     *regexp.Regexp `key:"message" doc:"Matches the scheduler's verdict on every Pending Pod or, with cannotStart, why each cannot start."`
+	Nodes       *NodeSet       `key:"nodes" doc:"Every Pod is on one of these nodes."`
+	NotNodes    *NodeSet       `key:"notNodes" doc:"No Pod is on any of these nodes."`
+	Eligible    *NodeSet       `key:"eligible" doc:"Exactly the nodes that passed the scheduler's filters."`
 	// PerNode is nil if it was not written.
 	PerNode   map[string]Count `key:"perNode" doc:"The Pods on each node. No other node has any."`
 	Where     []Where          `key:"where" doc:"The Pods on each of some sets of nodes."`
@@ -63,7 +64,12 @@ type ExpectPods struct {
 	Evicted   *Count           `key:"evicted" doc:"How many running Pods were removed during the step."`
 	Available *Count           `key:"available" doc:"The fewest Pods that were ready at any moment of the step."`
 	Rollout   result.Rollout   `key:"rollout" doc:"Whether the workload reached its latest revision."`
-	Refused   *regexp.Regexp   `key:"refused" doc:"Matches the reason why the controller cannot create its Pods."`
+	Refused   *regexp.Regexp   `key:"refused" doc:"Matches the API server's answer to a controller that may not create the Pods, or to any other refused request about them."`
+}
+
+// MessageIsOfStart reports whether Message is about the Pods that cannot start, and not the Pending ones.
+func (e *ExpectPods) MessageIsOfStart() bool {
+	return e.Message != nil && e.CannotStart != nil && (e.CannotStart.Max == nil || *e.CannotStart.Max > 0)
 }
 
 // Because is one cause of being Pending and, optionally, exactly the nodes that it rules out.

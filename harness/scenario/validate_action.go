@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -144,6 +145,9 @@ func (c actionCheck) apply(object Object) {
 	c.errs.Add(object.Source, c.CheckObject(object, c.topology, c.step))
 	kind := object.GroupVersionKind()
 	switch {
+	case strings.Contains(object.GetNamespace()+"/"+object.GetName()+"/"+object.GetGenerateName(), clusters.ReservedName):
+		c.errs.Addf(object.Source, "%s: a name or namespace with %s in it is reserved for Landfall; choose another",
+			describe(object), clusters.ReservedName)
 	case kind.Group == "" && kind.Kind == "Node":
 		if nodes := c.ownNodes(object.Source); nodes != nil {
 			c.relabel(nodes, object.GetName(), object.GetLabels(), nil)

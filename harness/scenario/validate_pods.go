@@ -5,6 +5,7 @@ func (c expectCheck) pods(e *ExpectPods) {
 	c.podSet("pods", e.Pods)
 	c.count("running", e.Running)
 	c.count("pending", e.Pending)
+	c.count("cannotStart", e.CannotStart)
 	c.boundedCount("evicted", e.Evicted)
 	c.boundedCount("available", e.Available)
 	if allowsAny(e.Running) && allowsAny(e.Pending) && !e.assertsBeyondCounts() {
@@ -35,7 +36,7 @@ func (c expectCheck) pods(e *ExpectPods) {
 func (e *ExpectPods) assertsBeyondCounts() bool {
 	return e.Because != nil || e.Message != nil || e.Nodes != nil || e.NotNodes != nil || e.Eligible != nil ||
 		e.PerNode != nil || e.Where != nil || e.Spread != nil || e.With != nil || e.ApartFrom != nil ||
-		e.Evicted != nil || e.Available != nil || e.Rollout != "" || e.Refused != nil
+		e.Evicted != nil || e.Available != nil || e.Rollout != "" || e.Refused != nil || e.CannotStart != nil && !allowsAny(e.CannotStart)
 }
 
 // podSet leaves to the run whether a selector selects anything: admission may add Pods' labels.

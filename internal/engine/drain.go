@@ -87,7 +87,7 @@ func (a *actor) podsToEvict(ctx context.Context, names []string) (pods []*corev1
 	return pods, nil
 }
 
-// evict tries each Pod once, and returns those that a budget kept.
+// evict tries each Pod once, and returns those that a budget or a policy kept.
 func (a *actor) evict(ctx context.Context, pods []*corev1.Pod, outcome *result.Drain) (remaining []*corev1.Pod, evicted bool, err error) {
 	kind, err := a.member.client.KindSpelt(ctx, "pod")
 	if err != nil {
@@ -97,10 +97,12 @@ func (a *actor) evict(ctx context.Context, pods []*corev1.Pod, outcome *result.D
 		switch reply := a.writer().Evict(ctx, pod.Namespace, pod.Name); {
 		case reply.Err == nil || apierrors.IsNotFound(reply.Err):
 			evicted = true
-		case apierrors.IsTooManyRequests(reply.Err) || strings.Contains(reply.Err.Error(), "more than one PodDisruptionBudget"):
+		default:
 			remaining = append(remaining, pod)
 			outcome.Block(pod.Namespace, pod.Name, pod.Spec.NodeName, withCauses(reply.Err))
-		default:
+			if apierrors.IsTooManyRequests(reply.Err) || strings.Contains(reply.Err.Error(), "more than one PodDisruptionBudget") {
+				continue
+			}
 			if err := a.request(ctx, api.TargetOf(kind, pod.Namespace, pod.Name), a.step.Source, func() api.Reply { return reply }); err != nil {
 				return nil, false, err
 			}

@@ -22,6 +22,9 @@ func (e *Engine) observe(ctx context.Context, step scenario.Step, checks []resul
 	observation := &result.Observation{Requests: slices.Clone(e.latest.requests), Drain: e.latest.drained}
 	needs, failed := e.options.needs(step), failedPods(checks)
 	for i, m := range e.members {
+		if drain := e.latest.drained; drain != nil && drain.Cluster == m.Name() {
+			observation.Drain = observe.Drain(*drain, e.states[i])
+		}
 		var stoppedBefore int
 		if e.latest.before != nil {
 			stoppedBefore = len(e.latest.before[i].Stopped)

@@ -159,7 +159,7 @@ func unexpectedRefusals(in Input) []result.Check {
 	}
 	var checks []result.Check
 	for i, request := range in.Observation.Requests {
-		if request.Verdict == result.Admitted || named[i] {
+		if request.Verdict == result.Admitted || named[i] || blocksDrain(in.Observation.Drain, request) {
 			continue
 		}
 		source := cmp.Or(request.Source, in.Step.Source)

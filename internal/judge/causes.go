@@ -16,7 +16,7 @@ func (p *podsJudgement) causes() {
 		if p.e.Pending != nil && len(p.e.Because) > 0 {
 			p.fail("because", "a Pending Pod", "none is Pending", "")
 		}
-		if p.e.Pending != nil && p.e.Message != nil {
+		if p.e.Pending != nil && p.e.Message != nil && !p.e.MessageIsOfStart() {
 			p.fail("message", "a Pending Pod", "none is Pending", "")
 		}
 		return
@@ -34,7 +34,7 @@ func (p *podsJudgement) causes() {
 			p.ruledOut(because)
 		}
 	}
-	if p.e.Message != nil {
+	if p.e.Message != nil && !p.e.MessageIsOfStart() {
 		others := slices.DeleteFunc(slices.Clone(p.pending), func(pod pod) bool { return p.e.Message.MatchString(pod.Message) })
 		if len(others) > 0 {
 			p.fail("message", matching(p.e.Message), cmp.Or(podMessages(others), "no message"), "")

@@ -24,7 +24,7 @@ func (j *judgement) drain(e *scenario.ExpectDrain) {
 	case undrained || !slices.ContainsFunc(drain.All(), func(node string) bool { return j.covers(e, node) }):
 		j.fail("drain", expected, "this step drained "+list(drain.All())+inCluster(drain.Cluster), "")
 	case e.Blocked && len(blocked) == 0:
-		j.fail("blocked", "blocked", "the drain completed", "no disruption budget refused an eviction")
+		j.fail("blocked", "blocked", "the drain completed", "no disruption budget, policy or finalizer kept a Pod")
 	case !e.Blocked && len(blocked) > 0:
 		var names, messages []string
 		for _, b := range blocked {
@@ -38,6 +38,13 @@ func (j *judgement) drain(e *scenario.ExpectDrain) {
 // covers reports whether the expectation is about a node that the step drained.
 func (j *judgement) covers(e *scenario.ExpectDrain, node string) bool {
 	return j.Observation.Drain.Cluster == j.cluster && e.Nodes.Has(node, j.DrainedLabels[node])
+}
+
+// blocksDrain reports whether the request is an eviction whose refusal the drain's outcome tells.
+func blocksDrain(drain *result.Drain, request result.Request) bool {
+	pod := result.PodID{Cluster: request.Cluster, Namespace: request.Object.Namespace, Name: request.Object.Name}
+	return drain != nil && request.Object.Kind == "Pod" &&
+		slices.ContainsFunc(drain.Blocked, func(blocked result.BlockedEviction) bool { return blocked.Pod == pod })
 }
 
 func unexpectedBlock(in Input) []result.Check {

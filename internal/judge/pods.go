@@ -48,7 +48,7 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 		running: sel.inState(result.Running), pending: sel.inState(result.Pending),
 	}
 	p.stranded(result.Unattended, "no scheduler has looked at")
-	p.stranded(result.NotStarted, "the kubelet cannot start")
+	p.unstarted()
 	p.refusal()
 	p.counts()
 	p.available()
@@ -124,29 +124,10 @@ func (p *podsJudgement) stranded(state result.PodState, what string) {
 	}
 }
 
-func (p *podsJudgement) refusal() {
-	refused := false
-	var unexpected []string
-	for _, w := range p.workloads {
-		refused = refused || w.Refused != ""
-		if w.Refused != "" && (p.e.Refused == nil || !p.e.Refused.MatchString(w.Refused)) {
-			unexpected = append(unexpected, w.Refused)
-		}
-	}
-	switch {
-	case p.e.Refused == nil && refused:
-		p.fail("refused", "the controller creates its Pods", "its Pods are refused", sentences(unexpected...))
-	case len(unexpected) > 0:
-		p.fail("refused", matching(p.e.Refused), sentences(unexpected...), "")
-	case p.e.Refused != nil && !refused:
-		p.fail("refused", matching(p.e.Refused), "no Pod is refused", "")
-	}
-}
-
 func (p *podsJudgement) counts() {
 	some, none := scenario.Count{Min: new(1)}, exactly(0)
 	pendingByDefault := none
-	if len(p.e.Because) > 0 || p.e.Message != nil {
+	if len(p.e.Because) > 0 || p.e.Message != nil && !p.e.MessageIsOfStart() {
 		pendingByDefault = some
 	}
 	why := podMessages(p.pending)

@@ -107,6 +107,7 @@ type selection struct {
 	pods      []pod
 	evicted   []pod
 	workloads []*result.Workload
+	refusals  []result.Refusal
 	// tops are the workloads that have a rollout of their own to judge.
 	tops []*result.Workload
 	// absence says why the set stands for nothing, and is empty if it stands for something.
@@ -154,6 +155,11 @@ func (j *judgement) selectIn(s *scope, set scenario.PodSet, subject result.Objec
 		for i := range cluster.Evicted {
 			if p := &cluster.Evicted[i]; sel.has(p) {
 				sel.evicted = append(sel.evicted, pod{Pod: p, cluster: cluster.Name})
+			}
+		}
+		for _, r := range cluster.Refusals {
+			if has(r.Object, r.Owners, r.Labels) {
+				sel.refusals = append(sel.refusals, r)
 			}
 		}
 		for i := range cluster.Workloads {

@@ -163,6 +163,10 @@ func (s *Secrets) Observation(observation result.Observation) *result.Observatio
 	})
 	observation.Clusters = edited(observation.Clusters, func(cluster *result.Cluster) {
 		cluster.Workloads = edited(cluster.Workloads, func(workload *result.Workload) { s.Text(&workload.Refused) })
+		cluster.Refusals = edited(cluster.Refusals, func(refusal *result.Refusal) {
+			s.Text(&refusal.Message)
+			refusal.Denials = edited(refusal.Denials, func(denial *result.Denial) { s.Text(&denial.Message) })
+		})
 		cluster.Pods, cluster.Evicted = edited(cluster.Pods, s.pod), edited(cluster.Evicted, s.pod)
 		cluster.Reports = edited(cluster.Reports, func(report *result.PolicyResult) { s.Text(&report.Message) })
 		cluster.Mutated = edited(cluster.Mutated, func(m *result.Mutated) { m.Mutations = s.mutations(m.Object, m.Mutations) })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -34,6 +35,14 @@ type Kubelets interface {
 	StartProblem(pod *corev1.Pod) string
 }
 
+// SimulatedKubelets are kubelets behind the gateway, which run no container and mount no volume.
+type SimulatedKubelets interface {
+	// Program is what makes their requests.
+	Program() *Program
+	// Waiting lists the Pods that could not start when they were last looked at, and now can.
+	Waiting() []*journal.Entry
+}
+
 // Cluster implements [clusters.Cluster] and [Participant].
 type Cluster struct {
 	Run     *Run
@@ -55,8 +64,10 @@ type Cluster struct {
 	checker     converge.Checker
 	barriers    []*Barrier
 	// webhooks are those of the barriers that cover webhook configurations.
-	webhooks []*Barrier
-	volumes  *provisioner
+	webhooks     []*Barrier
+	volumes      *provisioner
+	refusals     *refusals
+	podCollector *podCollector
 	// nodes has each node of the plan as it was stored, to tell one that nobody has touched since.
 	nodes map[string]plannedNode
 }
@@ -84,6 +95,11 @@ func (c *Cluster) attach() (err error) {
 		return err
 	}
 	c.Gateway.KeepEvents.Store(c.Plan.Events)
+	c.refusals = &refusals{journal: c.Journal, all: map[types.UID]map[refusalKey]refusal{}}
+	c.podCollector = &podCollector{cluster: c, removed: map[string]bool{}}
+	if c.podCollector.client, err = c.standIn(podGC, gateway.As("system:serviceaccount:kube-system:"+podGC)); err != nil {
+		return err
+	}
 	if !c.Plan.Karmada {
 		c.prepareTurns()
 	}
@@ -92,7 +108,8 @@ func (c *Cluster) attach() (err error) {
 	}
 	c.barriers = c.builtinBarriers()
 	c.checker = converge.Checker{
-		Journal: c.Journal, StoresOnly: c.Plan.Karmada, Refused: c.controllers.refused,
+		Journal: c.Journal, StoresOnly: c.Plan.Karmada,
+		Refused:     func(object types.UID) bool { return len(c.refusals.of(object)) > 0 },
 		Deciding:    func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
 		Held:        func(pod *corev1.Pod) bool { return c.Turns.Holds(pod) },
 		CannotStart: func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
@@ -100,8 +117,22 @@ func (c *Cluster) attach() (err error) {
 	if c.Plan.Karmada {
 		return nil
 	}
-	c.volumes = startProvisioner(c)
+	if c.volumes, err = startProvisioner(c); err != nil {
+		return err
+	}
 	return c.startScheduler(c.schedulerSettings())
+}
+
+// standIn returns a client for a controller that Landfall plays itself.
+func (c *Cluster) standIn(name string, identity func(*http.Request) (string, []string)) (kubernetes.Interface, error) {
+	config, err := c.Gateway.Admit(gateway.Client{
+		Name: c.Plan.Label(name), Identity: identity, Wrap: func(next http.Handler) http.Handler { return c.NoteRefusals(name, next) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	return kubernetes.NewForConfig(config)
 }
 
 // Close releases what the cluster holds in this process. Its programs end with the run's group.
@@ -155,7 +186,13 @@ func (c *Cluster) State() clusters.State {
 		Stopped:     c.Journal.Stopped(),
 		Readiness:   c.Journal.Readiness(),
 		Controllers: c.Journal.Controllers(),
-		Refusals:    c.controllers.refusalsNow(),
+		Refusals:    map[types.UID]string{},
+	}
+	for _, r := range c.refusals.list() {
+		state.RefusedRequests = append(state.RefusedRequests, r.Refusal)
+		if r.Verb == "create" {
+			state.Refusals[r.Object.GetUID()] = r.Message
+		}
 	}
 	for _, resource := range journal.Workloads {
 		state.Workloads = append(state.Workloads, sorted(journal.List[metav1.Object](c.Journal, resource))...)

@@ -1,22 +1,19 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters/components"
-	"github.com/landfall/landfall/clusters/internal/converge"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
@@ -42,24 +39,20 @@ var unusedLabels = map[string][]string{
 	"rest_client_response_size_bytes":      {"verb"},
 }
 
-// unreachableWebhook opens the answer to a request on which a webhook gave no verdict.
-const unreachableWebhook = "Internal error occurred: failed calling webhook"
-
 // controllers is a running kube-controller-manager.
 type controllers struct {
-	name    string
-	cluster *Cluster
-	program *Program
-	// requeued is the journal's place when refused and waiting objects were last tried again.
-	requeued  int64
-	resetting atomic.Bool
-
-	mu       sync.Mutex
-	refusals map[types.UID]string
+	name     string
+	cluster  *Cluster
+	program  *Program
+	backoffs backoffs
+	// requeued is the journal's place when refused and waiting objects were last tried again, and
+	// setRetries the StatefulSet controller's count of failures by then.
+	requeued, setRetries int64
+	resetting            atomic.Bool
 }
 
 func startControllers(c *Cluster) (k *controllers, err error) {
-	k = &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c, refusals: map[types.UID]string{}}
+	k = &controllers{name: c.Plan.Label(components.KubeControllerManager), cluster: c}
 	enabled := workloadControllers
 	if c.Plan.Karmada {
 		enabled = karmadaControllers
@@ -78,6 +71,7 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 		// Nodes send no heartbeats, and must never be taken for lost.
 		"--node-monitor-period=8760h", "--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
 	)...)
+	command.Read = k.backoffs.readLog
 	k.program, err = c.Start(Description{
 		Command: command,
 		Client: gateway.Client{
@@ -86,11 +80,11 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 				if c.Turns != nil {
 					next = c.Turns.Intercept(next)
 				}
-				return k.noteRefusals(k.holdStatuses(next))
+				return k.backoffs.noteFailures(k.stopForReset(c.NoteRefusals("", k.holdStatuses(next))))
 			},
 		},
-		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds",
-		Idle:   Queues{},
+		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds&name[]=workqueue_retries_total",
+		Idle:   &k.backoffs,
 	})
 	return k, err
 }
@@ -105,132 +99,57 @@ func controllerIdentity(r *http.Request) (string, []string) {
 	return "system:serviceaccount:kube-system:" + account, nil
 }
 
-// noteRefusals records what the API server answers when a controller may not create an object.
-// Events would say the same, but late, and not at all once their rate limit is reached.
-func (k *controllers) noteRefusals(next http.Handler) http.Handler {
+// stopForReset keeps a controller that hears of its Pods' removal before its own from replacing them.
+func (k *controllers) stopForReset(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost {
-			next.ServeHTTP(w, r)
-			return
+		if r.Method == http.MethodPost && k.resetting.Load() {
+			if object := gateway.Peek(r); object != nil && metav1.GetControllerOfNoCopy(object) != nil {
+				http.Error(w, "the cluster is being reset", http.StatusGone)
+				return
+			}
 		}
-		object, answer := gateway.Peek(r), &gateway.Answer{ResponseWriter: w}
-		if object != nil && k.resetting.Load() && metav1.GetControllerOfNoCopy(object) != nil {
-			// A controller that hears of its Pods' removal before its own would replace them.
-			http.Error(w, "the cluster is being reset", http.StatusGone)
-			return
-		}
-		next.ServeHTTP(answer, r)
-		if object == nil || !answer.Refused() {
-			return
-		}
-		status := answer.Status()
-		final := answer.Code == http.StatusBadRequest || answer.Code == http.StatusForbidden ||
-			answer.Code == http.StatusUnprocessableEntity || strings.Contains(status.Message, "denied the request") ||
-			strings.HasPrefix(status.Message, unreachableWebhook)
-		namespace := gateway.Parse(r).Namespace
-		if owner := k.wantedBy(object, namespace); owner != "" && (final || answer.Code == http.StatusConflict && k.nameTaken(r.Context(), object, namespace, owner)) {
-			k.mu.Lock()
-			k.refusals[owner] = status.Message
-			k.mu.Unlock()
-		}
+		next.ServeHTTP(w, r)
 	})
 }
 
-// nameTaken tells a name that another's Pod holds for good from a conflict that a stale cache caused.
-func (k *controllers) nameTaken(ctx context.Context, object metav1.Object, namespace string, owner types.UID) bool {
-	if _, isPod := object.(*corev1.Pod); !isPod || k.cluster.Journal.Sync(ctx) != nil {
-		return false
-	}
-	holder, ok := journal.Get[*corev1.Pod](k.cluster.Journal, journal.Pods, namespace, object.GetName())
-	if !ok || holder.DeletionTimestamp != nil {
-		return false
-	}
-	controller := metav1.GetControllerOfNoCopy(holder)
-	return controller == nil || controller.UID != owner
-}
-
-// wantedBy finds the object on whose behalf a controller creates another.
-func (k *controllers) wantedBy(object metav1.Object, namespace string) types.UID {
+// stale lists the objects whose controllers wait for something that they do not watch: claims that
+// have no volume, and StatefulSets, if the last look at one has failed.
+func (k *controllers) stale() (entries []*journal.Entry) {
 	j := k.cluster.Journal
-	switch object.(type) {
-	case *corev1.ServiceAccount:
-		if owner, ok := journal.Get[*corev1.Namespace](j, journal.Namespaces, "", namespace); ok {
-			return owner.UID
-		}
-	case *corev1.PersistentVolumeClaim:
-		for _, set := range journal.List[*appsv1.StatefulSet](j, journal.StatefulSets) {
-			for _, template := range set.Spec.VolumeClaimTemplates {
-				ordinal, ok := strings.CutPrefix(object.GetName(), template.Name+"-"+set.Name+"-")
-				if ok && set.Namespace == namespace && !strings.Contains(ordinal, "-") {
-					return set.UID
-				}
-			}
-		}
-	}
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		return owner.UID
-	}
-	return ""
-}
-
-func (k *controllers) refused(owner types.UID) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_, refused := k.refusals[owner]
-	return refused
-}
-
-func (k *controllers) refusalsNow() map[types.UID]string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return maps.Clone(k.refusals)
-}
-
-func (k *controllers) forget() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	clear(k.refusals)
-	k.resetting.Store(false)
-}
-
-// refresh wakes the controllers that would otherwise sit out a backoff or a resync period: those
-// that were refused, and the binder of claims that have no volume.
-func (k *controllers) refresh(ctx context.Context) (bool, error) {
-	j := k.cluster.Journal
-	world := j.Activity().World
-	if world == k.requeued || k.cluster.Plan.Karmada {
-		for owner, message := range k.refusalsNow() {
-			if strings.HasPrefix(message, unreachableWebhook) && j.ByUID(owner) != nil {
-				return false, fmt.Errorf("no verdict on what %s creates: %s", k.name, message)
-			}
-		}
-		return false, nil
-	}
-	var waiting []*journal.Entry
-	for owner := range k.refusalsNow() {
-		if entry := j.ByUID(owner); entry != nil {
-			waiting = append(waiting, entry)
-		}
+	if k.cluster.Plan.Karmada {
+		return nil
 	}
 	for _, entry := range j.Entries(journal.Claims) {
-		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && converge.Unbound(claim) {
-			waiting = append(waiting, entry)
+		// A new one is stored with no phase at all.
+		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && cmp.Or(claim.Status.Phase, corev1.ClaimPending) == corev1.ClaimPending {
+			entries = append(entries, entry)
 		}
 	}
-	if len(waiting) == 0 {
+	if retries := k.backoffs.retries[statefulSetQueue]; retries != k.setRetries {
+		k.setRetries = retries
+		entries = append(entries, j.Entries(journal.StatefulSets)...)
+	}
+	return entries
+}
+
+// refresh wakes whoever would otherwise sit out a backoff or a resync period, if anything has
+// changed since it last did.
+func (k *controllers) refresh(ctx context.Context) (bool, error) {
+	c := k.cluster
+	world := c.Journal.Activity().World
+	if world == k.requeued {
+		return false, c.refusals.undecided()
+	}
+	refused, stale, garbage := c.refusals.list(), k.stale(), c.podCollector.garbage()
+	if len(refused)+len(stale)+len(garbage) == 0 {
 		return false, nil
 	}
-	if err := k.cluster.Enforce(ctx); err != nil {
+	if err := c.Enforce(ctx); err != nil {
 		return false, err
 	}
 	k.requeued = world
-	for _, entry := range waiting {
-		k.mu.Lock()
-		delete(k.refusals, entry.Object().GetUID())
-		k.mu.Unlock()
-		if err := j.Touch(ctx, entry); err != nil {
-			return false, err
-		}
+	if err := c.refusals.retry(ctx, refused); err != nil {
+		return false, err
 	}
-	return true, nil
+	return true, errors.Join(c.Journal.Touch(ctx, stale...), c.podCollector.collect(ctx, garbage))
 }

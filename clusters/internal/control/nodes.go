@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/landfall/landfall/clusters"
@@ -25,13 +24,14 @@ func (c *Cluster) AddNodes(ctx context.Context, nodes []clusters.Node) error {
 }
 
 // RemoveNodes implements [clusters.Cluster]. In a real cluster the Pods of a lost node are
-// collected about a minute later; here they go with it.
+// collected about a minute later; here that happens at once.
 func (c *Cluster) RemoveNodes(ctx context.Context, names []string) error {
 	if err := c.Kubelets.Remove(ctx, names); err != nil {
 		return err
 	}
-	var nodes, pods []journal.Write
+	var nodes []journal.Write
 	for _, name := range names {
+		c.podCollector.removed[name] = true
 		nodes = append(nodes, journal.Write{Key: journal.Nodes.Key("", name)})
 	}
 	if err := c.Journal.Write(ctx, nodes...); err != nil {
@@ -41,12 +41,7 @@ func (c *Cluster) RemoveNodes(ctx context.Context, names []string) error {
 	if err := c.Enforce(ctx); err != nil {
 		return err
 	}
-	for _, pod := range journal.List[*corev1.Pod](c.Journal, journal.Pods) {
-		if slices.Contains(names, pod.Spec.NodeName) {
-			pods = append(pods, journal.Write{Key: journal.Pods.Key(pod.Namespace, pod.Name)})
-		}
-	}
-	return c.Journal.Write(ctx, pods...)
+	return c.podCollector.collect(ctx, c.podCollector.garbage())
 }
 
 // Replan prepares the cluster for another topology. It removes the nodes that the plan lacks or
@@ -115,10 +110,13 @@ func (c *Cluster) DropEvents(ctx context.Context) error {
 // SetBaseline makes the present, settled state the one that Undo returns to.
 func (c *Cluster) SetBaseline() {
 	c.Journal.SetBaseline()
-	c.controllers.forget()
+	c.refusals.forget()
+	c.controllers.resetting.Store(false)
+	clear(c.podCollector.removed)
 	if c.scheduler != nil {
 		c.scheduler.Forget()
 		c.Turns.Forget()
+		c.Run.Changed.Fire()
 	}
 	c.nodes = make(map[string]plannedNode, len(c.Plan.Nodes))
 	for _, node := range c.Plan.Nodes {

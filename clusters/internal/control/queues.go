@@ -14,37 +14,35 @@ type Queues struct {
 }
 
 // Read implements [Idle].
-func (q Queues) Read(metrics []byte) (int64, string) {
-	var added int64
-	open := map[string]int64{}
-	for line := range bytes.SplitSeq(metrics, []byte("\n")) {
-		if queue, count, ok := q.sample(line, "workqueue_adds_total{"); ok {
-			open[queue] += count
-			added += count
-		} else if queue, count, ok := q.sample(line, "workqueue_work_duration_seconds_count{"); ok {
-			open[queue] -= count
-		}
-	}
-	if len(open) == 0 {
+func (q Queues) Read(metrics []byte) (work int64, busy string) {
+	added, done := q.samples(metrics, "workqueue_adds_total"), q.samples(metrics, "workqueue_work_duration_seconds_count")
+	if len(added) == 0 {
 		return 0, "has not started its controllers"
 	}
-	for queue, count := range open {
-		if count != 0 {
+	for queue, count := range added {
+		if count != done[queue] {
 			return 0, fmt.Sprintf("still has work in its %s queue", queue)
 		}
+		work += count
 	}
-	return added, ""
+	return work, ""
 }
 
-// sample reads one line. Prometheus' own parser builds every family on the page, which for the controller
-// manager takes 2.8 ms to this one's 0.04 ms, and a step reads each cluster's page at least once.
-func (q Queues) sample(line []byte, metric string) (queue string, count int64, ok bool) {
-	if !bytes.HasPrefix(line, []byte(metric)) {
-		return "", 0, false
+// samples has the value of one metric for each queue. Prometheus' own parser builds every family on the
+// page, which for the controller manager takes 2.8 ms to this one's 0.04 ms.
+func (q Queues) samples(metrics []byte, metric string) map[string]int64 {
+	values, opening := map[string]int64{}, []byte(metric+"{")
+	for line := range bytes.SplitSeq(metrics, []byte("\n")) {
+		if !bytes.HasPrefix(line, opening) {
+			continue
+		}
+		_, rest, _ := bytes.Cut(line, []byte(`name="`))
+		name, rest, _ := bytes.Cut(rest, []byte(`"`))
+		_, number, _ := bytes.Cut(rest, []byte("} "))
+		value, err := strconv.ParseFloat(string(number), 64)
+		if err == nil && (q.Restless == nil || !q.Restless(string(name))) {
+			values[string(name)] += int64(value)
+		}
 	}
-	_, rest, _ := bytes.Cut(line, []byte(`name="`))
-	name, rest, _ := bytes.Cut(rest, []byte(`"`))
-	_, number, _ := bytes.Cut(rest, []byte("} "))
-	value, err := strconv.ParseFloat(string(number), 64)
-	return string(name), int64(value), err == nil && (q.Restless == nil || !q.Restless(string(name)))
+	return values
 }

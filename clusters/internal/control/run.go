@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -143,6 +144,10 @@ type Wait struct {
 	Component string
 	// Reason completes a sentence that starts with the component's name.
 	Reason string
+	// Due, if set, is when a timer has fired, which sends no signal.
+	Due time.Time
+	// Endless says that waiting is of no use. The reason is then a whole sentence.
+	Endless bool
 }
 
 // Participant is something that settling has to wait for. The fleet is at rest when none is

@@ -3,11 +3,13 @@ package control
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -18,7 +20,8 @@ import (
 func (c *Cluster) prepareTurns() {
 	c.scheduler = scheduler.New(scheduler.Home{
 		Group: c.Run.Group, Gateway: c.Gateway, Journal: c.Journal, Changed: c.Run.Changed,
-		Echo: func(line string) error { return c.Program(components.KubeScheduler).Process.Echo(line) },
+		Echo:          func(line string) error { return c.Program(components.KubeScheduler).Process.Echo(line) },
+		Unprovisioned: func(claim types.UID) bool { return c.Refusal(provisionerName, claim) != "" },
 	}, c.Plan.Label(components.KubeScheduler))
 	c.Turns = &turns.Turns{
 		Cluster: c.Plan.Name, Journal: c.Journal, Gateway: c.Gateway, Changed: c.Run.Changed, Scheduler: c.scheduler,
@@ -41,7 +44,10 @@ func (c *Cluster) startScheduler(settings scheduler.Settings) error {
 	if len(settings.Config) > 0 {
 		command.Settings = append(command.Settings, "command failed")
 	}
-	_, err := c.Start(Description{Command: command, Client: c.scheduler.Client(), Configure: c.scheduler.Configure})
+	client := c.scheduler.Client()
+	intercept := client.Wrap
+	client.Wrap = func(next http.Handler) http.Handler { return intercept(c.NoteRefusals(components.KubeScheduler, next)) }
+	_, err := c.Start(Description{Command: command, Client: client, Configure: c.scheduler.Configure})
 	return err
 }
 

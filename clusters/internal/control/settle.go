@@ -12,44 +12,73 @@ import (
 )
 
 // Busy implements [Participant].
-func (c *Cluster) Busy(options clusters.SettleOptions) *Wait {
+func (c *Cluster) Busy(clusters.SettleOptions) *Wait {
+	if loop := c.Journal.Loop(); loop != "" && !c.controllers.resetting.Load() {
+		return &Wait{Reason: c.Plan.Label(loop), Endless: true}
+	}
 	if status := c.Gateway.Status(); status.Client != "" {
 		return &Wait{Component: status.Client, Reason: status.Reason}
 	}
 	if c.volumes != nil {
-		if wait := c.volumes.busy(); wait != nil {
-			return wait
-		}
+		return c.volumes.busy()
 	}
-	if c.Turns != nil && c.Turns.Waiting() {
-		return c.waitFor(c.checker.Pods())
-	}
-	return c.waitFor(c.checker.Cluster(options.Statuses))
+	return nil
 }
 
 func (c *Cluster) waitFor(work *converge.Work) *Wait {
 	if work == nil {
 		return nil
 	}
-	wait := &Wait{Component: c.controllers.name, Reason: "has yet to " + work.Task}
+	wait := &Wait{Component: c.controllers.name, Reason: "has yet to " + work.Task, Due: work.Due}
 	switch work.Component {
 	case converge.Scheduler:
 		wait.Component = c.scheduler.Name
 	case converge.Kubelet:
 		wait.Component = c.Kubelets.Name()
+	case converge.APIServer:
+		wait.Component = c.Plan.Label(components.KubeAPIServer)
 	case converge.Controllers:
 	}
 	return wait
 }
 
-// Counters implements [Participant].
+// Counters implements [Participant]. If nothing was on its way to a program, and it then slept, and
+// after that no request of its own is on its way or has been made, it has only its timers left.
 func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
-	work, wait := c.controllers.program.Work(ctx)
-	return fmt.Sprint(work, c.Gateway.Status()), wait, nil
+	k := c.controllers
+	if wait := k.backoffs.wait(k.program); wait != nil {
+		return "", wait, nil
+	}
+	before := c.Gateway.Status()
+	talking := &Wait{Component: k.name, Reason: "or another program is waiting for the API server"}
+	if before.Client != "" || !c.Gateway.Drained() {
+		return "", talking, nil
+	}
+	programs := []*Program{k.program, c.Program(components.KubeScheduler)}
+	if simulated, ok := c.Kubelets.(SimulatedKubelets); ok {
+		programs = append(programs, simulated.Program())
+	}
+	for _, p := range programs {
+		if p != nil && !p.Process.Asleep() {
+			return "", &Wait{Component: p.Name, Reason: atWork}, nil
+		}
+	}
+	if wait := k.backoffs.check(ctx, k.program, false); wait != nil {
+		return "", wait, nil
+	}
+	if !c.Gateway.Drained() || c.Gateway.Status() != before {
+		return "", talking, nil
+	}
+	return fmt.Sprint(before.Requests), nil, nil
 }
 
 // Refresh implements [Participant].
 func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
+	if simulated, ok := c.Kubelets.(SimulatedKubelets); ok {
+		if waiting := simulated.Waiting(); len(waiting) > 0 {
+			return true, c.Journal.Touch(ctx, waiting...)
+		}
+	}
 	if requeued, err := c.controllers.refresh(ctx); requeued || err != nil || c.scheduler == nil {
 		return requeued, err
 	}
@@ -57,6 +86,23 @@ func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, 
 		return false, err
 	}
 	return c.Turns.Refresh(ctx)
+}
+
+// KubeletsBusy names a Pod that a kubelet has yet to start or stop. Only real ones can be busy at rest.
+func (c *Cluster) KubeletsBusy() *Wait { return c.waitFor(c.checker.Kubelets()) }
+
+// Unfinished is asked when the fleet is at rest and has nothing to refresh. It names a timer that is
+// worth waiting for, or work of a kubelet or the API server. The queues are read once more, in case
+// a controller waits for something that no failure has shown.
+func (c *Cluster) Unfinished(ctx context.Context, options clusters.SettleOptions) (*Wait, error) {
+	work := c.checker.Unfinished(time.Now(), options.Statuses)
+	if work == nil {
+		return c.controllers.backoffs.check(ctx, c.controllers.program, !options.Turns), nil
+	}
+	if work.Requeue != nil {
+		return c.waitFor(work), c.Journal.Touch(ctx, work.Requeue)
+	}
+	return c.waitFor(work), nil
 }
 
 // Pings has, for each program and lower layers first, a request that it answers unless stalled.
@@ -95,6 +141,9 @@ func Await(ctx context.Context, changed *signal.Signal, busy func() *Wait) error
 		wait := busy()
 		if wait == nil {
 			return nil
+		}
+		if wait.Endless {
+			return &clusters.SpecError{Message: wait.Reason}
 		}
 		Pause(ctx, nil, min(4*time.Since(began), 100*time.Millisecond))
 		select {

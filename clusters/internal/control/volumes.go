@@ -2,14 +2,17 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -21,28 +24,46 @@ import (
 // and for which node; this makes one that is reachable from that node's zone.
 type provisioner struct {
 	cluster *Cluster
+	client  kubernetes.Interface
+	// handled is what had been written when it last went to work.
+	handled atomic.Int64
 	failure atomic.Pointer[error]
 }
 
-func startProvisioner(c *Cluster) *provisioner {
-	p := &provisioner{cluster: c}
+const provisionerName = "the stand-in provisioner"
+
+func startProvisioner(c *Cluster) (*provisioner, error) {
+	client, err := c.standIn(provisionerName, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &provisioner{cluster: c, client: client}
 	go func() {
-		ctx, handled := c.Run.Group.Alive(), int64(0)
-		edited := func() int64 {
-			return c.Journal.Edited(journal.Claims, journal.Volumes, journal.StorageClasses) + int64(c.Turns.Zoned())
-		}
-		for c.Run.Changed.Until(ctx, func() bool { return edited() != handled }) == nil {
-			handled = edited()
+		ctx := c.Run.Group.Alive()
+		for c.Run.Changed.Until(ctx, func() bool { return p.written() != p.handled.Load() }) == nil {
+			written := p.written()
 			p.work(ctx)
+			p.handled.Store(written)
+			c.Run.Changed.Fire()
 		}
 	}()
-	return p
+	return p, nil
+}
+
+// written changes with each write to a claim, a volume or a class, and each choice of a zone.
+func (p *provisioner) written() int64 {
+	j := p.cluster.Journal
+	latest := max(j.Mark(journal.Claims).Revision, j.Mark(journal.Volumes).Revision, j.Mark(journal.StorageClasses).Revision)
+	return latest + int64(p.cluster.Turns.Zoned())<<32
 }
 
 func (p *provisioner) work(ctx context.Context) {
-	volumes := p.cluster.Client.CoreV1().PersistentVolumes()
+	volumes := p.client.CoreV1().PersistentVolumes()
+	p.failure.Store(nil)
 	note := func(err error) {
-		if err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) {
+		answer, answered := errors.AsType[*apierrors.StatusError](err)
+		refused := answered && isFinal(answer.ErrStatus)
+		if err != nil && !refused && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) {
 			p.failure.Store(&err)
 		}
 	}
@@ -56,15 +77,26 @@ func (p *provisioner) work(ctx context.Context) {
 }
 
 func (p *provisioner) busy() *Wait {
-	if len(p.wanted())+len(p.released()) == 0 {
-		p.failure.Store(nil)
-		return nil
-	}
-	wait := &Wait{Component: p.cluster.Plan.Label("the stand-in provisioner"), Reason: "has yet to create or delete a volume"}
+	name := p.cluster.Plan.Label(provisionerName)
 	if failure := p.failure.Load(); failure != nil {
-		wait.Reason = fmt.Sprintf("was refused: %v", *failure)
+		return &Wait{Component: name, Reason: fmt.Sprintf("failed: %v", *failure)}
 	}
-	return wait
+	if p.written() != p.handled.Load() {
+		return YetTo(name, "create or delete a volume")
+	}
+	return nil
+}
+
+// source makes a volume the driver's, so that it counts against the limits in a CSINode. A real
+// kubelet could not mount that, and gets a folder.
+func (p *provisioner) source(driver, name string) corev1.PersistentVolumeSource {
+	if _, simulated := p.cluster.Kubelets.(SimulatedKubelets); !simulated {
+		folder := &corev1.HostPathVolumeSource{Path: "/var/lib/landfall/" + name, Type: new(corev1.HostPathDirectoryOrCreate)}
+		return corev1.PersistentVolumeSource{HostPath: folder}
+	}
+	// A provisioner's name may have characters that a driver's may not.
+	driver = strings.NewReplacer("/", ".", "_", "-").Replace(driver)
+	return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}}
 }
 
 func (p *provisioner) released() (names []string) {
@@ -105,9 +137,7 @@ func (p *provisioner) wanted() (volumes []*corev1.PersistentVolume) {
 				PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
 				ClaimRef:                      &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 				NodeAffinity:                  reach(class, node),
-				PersistentVolumeSource: corev1.PersistentVolumeSource{
-					HostPath: &corev1.HostPathVolumeSource{Path: "/var/lib/landfall/" + name, Type: new(corev1.HostPathDirectoryOrCreate)},
-				},
+				PersistentVolumeSource:        p.source(driver, name),
 			},
 		})
 	}

@@ -1,9 +1,10 @@
-// Package converge says, from a cluster's objects alone, what is not yet reconciled. These checks
-// decide only how long to wait, never an outcome: a wrong one can give a timeout, not a verdict.
-// They cover what idle queues cannot show, such as a controller in backoff or on a timer.
+// Package converge names what is worth waiting for in a cluster whose programs are all idle: the
+// controllers' timers, and the work of kubelets and the API server, which show no idleness. It
+// decides no outcome, and a timer that it names in error costs only that timer's length.
 package converge
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -21,6 +22,7 @@ const (
 	Controllers Component = iota
 	Scheduler
 	Kubelet
+	APIServer
 )
 
 // Work is one piece of unfinished work.
@@ -28,16 +30,36 @@ type Work struct {
 	Component Component
 	// Task completes "has yet to".
 	Task string
+	// Due is when the timer that it waits for has fired. It is zero if there is no such bound.
+	Due time.Time
+	// Requeue, if set, is an object that its controller must be shown again.
+	Requeue *journal.Entry
 }
 
 func workFor(component Component, format string, args ...any) *Work {
 	return &Work{Component: component, Task: fmt.Sprintf(format, args...)}
 }
 
+// timer is work that an idle program does by itself within a known time, if it ever does.
+type timer struct {
+	*Work
+	length time.Duration
+	// revision is that of the last change that may have started it.
+	revision int64
+	// subject, if set, is requeued when the time is over. A work queue keeps one timer for each
+	// object, so a retry may have taken this one's place.
+	subject *journal.Entry
+}
+
+type timerKey struct {
+	task     string
+	revision int64
+}
+
 // Checker looks for unfinished work in one cluster.
 type Checker struct {
 	Journal *journal.Journal
-	// Refused reports whether the API server turned down what the object's controller asked for.
+	// Refused reports whether the API server turned down a request about the object, or on its behalf.
 	Refused func(types.UID) bool
 	// Deciding reports whether the scheduler has yet to finish with the Pod.
 	Deciding func(*corev1.Pod) bool
@@ -48,48 +70,47 @@ type Checker struct {
 	// StoresOnly is set where workloads are only stored, as on a Karmada control plane.
 	StoresOnly bool
 
-	// deadlines has when each Pod's toleration of a NoExecute taint runs out.
-	deadlines map[types.UID]time.Time
+	// started has when each timer was first seen, and requeued those whose subject has been requeued.
+	started  map[timerKey]time.Time
+	requeued map[timerKey]bool
 }
 
-// Cluster returns some unfinished work, or nil. With statuses it also waits for the slow ones.
-func (c *Checker) Cluster(statuses bool) *Work {
+// Unfinished returns some work to wait for, or nil. With statuses it also waits for those that are
+// written late. The programs must have been idle just before, so that their timers have started.
+func (c *Checker) Unfinished(now time.Time, statuses bool) *Work {
+	changed := c.Journal.Changed()
+	timers, work := c.deletions(changed), cmp.Or(c.Admission(), c.definitions(changed))
 	if !c.StoresOnly {
-		for _, resource := range journal.Workloads {
-			for _, entry := range c.Journal.Entries(resource) {
-				if work := c.workload(entry.Object(), statuses); work != nil {
-					return work
-				}
-			}
-		}
 		pods := journal.List[*corev1.Pod](c.Journal, journal.Pods)
-		for _, pod := range pods {
-			if work := c.pod(pod); work != nil {
-				return work
+		timers = append(append(timers, c.bindings(pods)...), c.workloads(statuses)...)
+		work = cmp.Or(work, c.Kubelets())
+	}
+	if work != nil {
+		return work
+	}
+	return c.earliest(now, timers)
+}
+
+// earliest forgets the timers that are no longer named, and returns the next to fire.
+func (c *Checker) earliest(now time.Time, timers []timer) (next *Work) {
+	started, requeued := map[timerKey]time.Time{}, map[timerKey]bool{}
+	for _, t := range timers {
+		key := timerKey{t.Task, t.revision}
+		start, running := c.started[key]
+		if !running {
+			start = now
+		}
+		started[key], requeued[key], t.Due = start, c.requeued[key], start.Add(t.length)
+		switch {
+		case next != nil && next.Requeue != nil:
+		case t.Due.After(now):
+			if next == nil || t.Due.Before(next.Due) {
+				next = t.Work
 			}
-		}
-		if work := first(c.nodes, c.claims, func() *Work { return c.evictions(pods) }, func() *Work { return c.budgets(pods) }); work != nil {
-			return work
-		}
-	}
-	return first(c.Admission, c.deletions)
-}
-
-func first(checks ...func() *Work) *Work {
-	for _, check := range checks {
-		if work := check(); work != nil {
-			return work
+		case t.subject != nil && !requeued[key]:
+			next, t.Requeue, requeued[key] = t.Work, t.subject, true
 		}
 	}
-	return nil
-}
-
-// Pods returns unfinished work of the scheduler or a kubelet, or nil.
-func (c *Checker) Pods() *Work {
-	for _, pod := range journal.List[*corev1.Pod](c.Journal, journal.Pods) {
-		if work := c.pod(pod); work != nil {
-			return work
-		}
-	}
-	return nil
+	c.started, c.requeued = started, requeued
+	return next
 }

@@ -3,150 +3,132 @@ package converge
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
-	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
-	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-type object = metav1.Object
+const (
+	// jobBatch is how long the Job controller gathers changes before it looks at a Job.
+	jobBatch = time.Second
+	// jobBackoff is how long it waits to replace a failed Pod. That doubles with each failure.
+	jobBackoff, jobDoublings = 10 * time.Second, 6
+)
 
-// replicas counts Pods the way a workload's status does.
-type replicas struct{ all, ready, available int32 }
+// podCounts describes the Pods of one owner.
+type podCounts struct {
+	active, ready int32
+	// uncounted is set if the Job controller has yet to take note of one that has ended.
+	uncounted bool
+	// revision is that of the last change to one of them, or to the owner.
+	revision int64
+}
 
-func (c *Checker) workload(workload object, statuses bool) *Work {
-	if workload.GetDeletionTimestamp() != nil || c.Refused(workload.GetUID()) {
-		return nil
+func (c *Checker) count(owner *journal.Entry) podCounts {
+	uid := owner.Object().GetUID()
+	counts := podCounts{revision: max(owner.Edited, c.Journal.Ended(uid).Revision)}
+	for _, entry := range c.Journal.ChildEntries(uid) {
+		counts.revision = max(counts.revision, entry.Edited)
+		pod, isPod := entry.Object().(*corev1.Pod)
+		switch {
+		case !isPod:
+		case pod.DeletionTimestamp != nil || journal.Finished(pod):
+			counts.uncounted = counts.uncounted || slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) && !c.Refused(pod.UID)
+		case Has(pod, corev1.PodReady, corev1.ConditionTrue):
+			counts.ready++
+			counts.active++
+		default:
+			counts.active++
+		}
 	}
-	kind, done := "", true
-	switch w := workload.(type) {
-	case *appsv1.Deployment:
-		kind, done = "deployment", c.deployment(w)
-	case *appsv1.ReplicaSet:
-		reported := replicas{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
-		kind, done = "replicaset", w.Status.ObservedGeneration == w.Generation && c.replicated(w, w.Spec.Replicas, reported)
-	case *corev1.ReplicationController:
-		reported := replicas{w.Status.Replicas, w.Status.ReadyReplicas, w.Status.AvailableReplicas}
-		kind, done = "replicationcontroller", w.Status.ObservedGeneration == w.Generation && c.replicated(w, w.Spec.Replicas, reported)
-	case *appsv1.StatefulSet:
-		kind, done = "statefulset", c.statefulSet(w)
-	case *appsv1.DaemonSet:
-		kind, done = "daemonset", c.daemonSet(w)
-	case *batchv1.Job:
-		kind, done = "job", c.job(w, statuses)
+	return counts
+}
+
+func (c *Checker) workloads(statuses bool) (timers []timer) {
+	for _, resource := range journal.Workloads {
+		for _, entry := range c.Journal.Entries(resource) {
+			switch w := entry.Object().(type) {
+			case *appsv1.ReplicaSet:
+				timers = append(timers, c.minReady(entry, "replicaset", w.Spec.MinReadySeconds, w.Status.AvailableReplicas)...)
+			case *corev1.ReplicationController:
+				timers = append(timers, c.minReady(entry, "replicationcontroller", w.Spec.MinReadySeconds, w.Status.AvailableReplicas)...)
+			case *appsv1.StatefulSet:
+				timers = append(timers, c.minReady(entry, "statefulset", w.Spec.MinReadySeconds, w.Status.AvailableReplicas)...)
+			case *appsv1.DaemonSet:
+				timers = append(timers, c.minReady(entry, "daemonset", w.Spec.MinReadySeconds, w.Status.NumberAvailable)...)
+			case *batchv1.Job:
+				timers = append(timers, c.job(entry, w, statuses)...)
+			}
+		}
 	}
-	if done {
-		return nil
-	}
+	return timers
+}
+
+func syncOf(kind string, workload metav1.Object) *Work {
 	return workFor(Controllers, "bring %s/%s/%s up to date", workload.GetNamespace(), kind, workload.GetName())
 }
 
-// count takes every ready Pod as available, so that minReadySeconds is waited out.
-func (c *Checker) count(owner object) (counted replicas) {
-	for _, pod := range journal.Children[*corev1.Pod](c.Journal, owner.GetUID()) {
-		if pod.DeletionTimestamp != nil || journal.Finished(pod) {
-			continue
-		}
-		counted.all++
-		if ready(pod) {
-			counted.ready++
-			counted.available++
-		}
+// minReady waits for ready Pods to become available.
+func (c *Checker) minReady(entry *journal.Entry, kind string, seconds, available int32) []timer {
+	if seconds == 0 {
+		return nil
 	}
-	return counted
+	counts := c.count(entry)
+	if counts.ready <= available {
+		return nil
+	}
+	return []timer{{Work: syncOf(kind, entry.Object()), length: time.Duration(seconds) * time.Second, revision: counts.revision, subject: entry}}
 }
 
-func (c *Checker) replicated(owner object, desired *int32, reported replicas) bool {
-	return reported.all == ptr.Deref(desired, 1) && reported == c.count(owner)
+// job names no timer for a Job that has the Pods it wants: its controller would write only a status.
+func (c *Checker) job(entry *journal.Entry, job *batchv1.Job, statuses bool) []timer {
+	has := func(kinds ...batchv1.JobConditionType) bool {
+		return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
+			return condition.Status == corev1.ConditionTrue && slices.Contains(kinds, condition.Type)
+		})
+	}
+	if has(batchv1.JobComplete, batchv1.JobFailed) || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
+		return nil
+	}
+	counts, status := c.count(entry), job.Status
+	left := ptr.Deref(job.Spec.Completions, math.MaxInt32) - status.Succeeded - indexes(ptr.Deref(status.FailedIndexes, ""))
+	wanted := min(ptr.Deref(job.Spec.Parallelism, 1), left)
+	ending := has(batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet) || left <= 0
+	if job.Spec.Completions == nil && status.Succeeded > 0 {
+		wanted = counts.active
+	}
+	if ending || ptr.Deref(job.Spec.Suspend, false) || job.DeletionTimestamp != nil {
+		wanted = 0
+	}
+	// A requeue starts the batch anew, and changes nothing.
+	t := timer{Work: syncOf("job", job), length: jobBatch, revision: max(counts.revision, entry.Revision)}
+	stale := status.Active != counts.active || ptr.Deref(status.Ready, 0) != counts.ready || ptr.Deref(status.Terminating, 0) > 0
+	failures := c.Journal.Ended(job.UID).Count
+	switch refused := c.Refused(job.UID); {
+	case counts.active < wanted && !refused && failures > 0:
+		t.length += jobBackoff<<min(failures-1, jobDoublings) + jobBatch
+	case counts.active != wanted && !refused, counts.uncounted, ending, statuses && stale:
+	default:
+		return nil
+	}
+	return []timer{t}
 }
 
-func (c *Checker) deployment(d *appsv1.Deployment) bool {
-	var sum replicas
-	var asked int32
-	for _, set := range journal.Children[*appsv1.ReplicaSet](c.Journal, d.UID) {
-		asked += ptr.Deref(set.Spec.Replicas, 1)
-		sum = replicas{sum.all + set.Status.Replicas, sum.ready + set.Status.ReadyReplicas, sum.available + set.Status.AvailableReplicas}
+// indexes counts those in a list such as "1,3-5".
+func indexes(list string) (count int32) {
+	for _, part := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) {
+		from, to, _ := strings.Cut(part, "-")
+		first, _ := strconv.Atoi(from)
+		last, _ := strconv.Atoi(to)
+		count += int32(max(last-first, 0)) + 1
 	}
-	status := d.Status
-	if status.ObservedGeneration != d.Generation || sum != (replicas{status.Replicas, status.ReadyReplicas, status.AvailableReplicas}) {
-		return false
-	}
-	desired := ptr.Deref(d.Spec.Replicas, 1)
-	// With every Pod available nothing holds a rollout back, so it must have finished.
-	unhindered := sum.available == asked
-	return d.Spec.Paused || asked >= desired && (!unhindered || asked == desired && status.UpdatedReplicas == desired)
-}
-
-func (c *Checker) statefulSet(s *appsv1.StatefulSet) bool {
-	counted, status := c.count(s), s.Status
-	if status.ObservedGeneration != s.Generation || counted.ready != status.ReadyReplicas || counted.available != status.AvailableReplicas {
-		return false
-	}
-	desired := ptr.Deref(s.Spec.Replicas, 1)
-	if counted.ready < counted.all {
-		return status.Replicas >= counted.all && (s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement || counted.all >= desired)
-	}
-	if len(journal.Children[*corev1.Pod](c.Journal, s.UID)) > int(counted.all) {
-		// A Pod that a finalizer holds keeps its name, so its successor cannot be made.
-		return true
-	}
-	rolls := s.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
-	partition := ptr.Deref(ptr.Deref(s.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
-	return counted.all == desired && status.Replicas == desired && (!rolls || status.UpdatedReplicas >= desired-partition)
-}
-
-func (c *Checker) daemonSet(d *appsv1.DaemonSet) bool {
-	counted, status := c.count(d), d.Status
-	if status.ObservedGeneration != d.Generation || status.CurrentNumberScheduled != status.DesiredNumberScheduled ||
-		status.NumberAvailable != status.NumberReady || counted.all < status.CurrentNumberScheduled ||
-		status.NumberReady > counted.ready || status.NumberReady < counted.ready-(counted.all-status.CurrentNumberScheduled) {
-		return false
-	}
-	// Nodes have no generation, so only a count shows whether the controller has seen them.
-	template := &corev1.Pod{Spec: d.Spec.Template.Spec}
-	affinity := nodeaffinity.GetRequiredNodeAffinity(template)
-	var certain, possible int32
-	for _, node := range journal.List[*corev1.Node](c.Journal, journal.Nodes) {
-		if fits, _ := affinity.Match(node); !fits || template.Spec.NodeName != "" && template.Spec.NodeName != node.Name {
-			continue
-		}
-		barred := func(tolerated func(string) bool) bool {
-			return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-				return taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerated(taint.Key) &&
-					!corev1helpers.TolerationsTolerateTaint(logr.Discard(), template.Spec.Tolerations, &taint, true)
-			})
-		}
-		if !barred(func(string) bool { return false }) {
-			certain++
-		}
-		// The controller adds tolerations for some of these.
-		if !barred(clusters.IsConditionTaint) {
-			possible++
-		}
-	}
-	return certain <= status.DesiredNumberScheduled && status.DesiredNumberScheduled <= possible
-}
-
-func (c *Checker) job(job *batchv1.Job, statuses bool) bool {
-	counted := c.count(job)
-	ending := slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
-		return condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed)
-	})
-	if ending || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
-		return true
-	}
-	desired := min(ptr.Deref(job.Spec.Parallelism, 1), ptr.Deref(job.Spec.Completions, math.MaxInt32)-job.Status.Succeeded)
-	if ptr.Deref(job.Spec.Suspend, false) {
-		desired = 0
-	}
-	// The controller writes a Job's status a second after its Pods change.
-	return counted.all == desired && (!statuses || job.Status.Active == counted.all && ptr.Deref(job.Status.Ready, 0) == counted.ready)
+	return count
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/control"
-	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 // Host is the provider's part of a fleet.
@@ -28,8 +27,8 @@ type Fleet struct {
 	run      *control.Run
 	spec     clusters.Spec
 	clusters []*control.Cluster
-	journals []*journal.Journal
 	addons   []control.Addon
+	settler  control.Settler
 	// chooser is nil while the first option is taken every time.
 	chooser clusters.Chooser
 }
@@ -79,8 +78,9 @@ func (f *Fleet) start(ctx context.Context, host Host) error {
 	if err != nil {
 		return err
 	}
-	for _, cluster := range f.clusters {
-		f.journals = append(f.journals, cluster.Journal)
+	f.settler = control.SettlerOf(f.run, f.clusters...)
+	for _, addon := range f.addons {
+		f.settler.Participants = append(f.settler.Participants, addon)
 	}
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Start(ctx, f.clusters) }); err != nil {
 		return err

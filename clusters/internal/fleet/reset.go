@@ -40,14 +40,14 @@ func (f *Fleet) Reset(ctx context.Context, spec clusters.Spec) error {
 	if err := each(ctx, f.clusters, func(ctx context.Context, cluster *control.Cluster) error { return cluster.DropEvents(ctx) }); err != nil {
 		return err
 	}
-	before := f.activity()
+	before := f.settler.Activity()
 	if err := each(ctx, f.addons, func(ctx context.Context, addon control.Addon) error { return addon.Reset(ctx, spec) }); err != nil {
 		return err
 	}
-	if err := f.sync(ctx); err != nil {
+	if err := f.settler.Sync(ctx); err != nil {
 		return err
 	}
-	if f.activity() != before {
+	if f.movedSince(before) {
 		if _, err := f.Settle(ctx, clusters.SettleOptions{}); err != nil {
 			return err
 		}

@@ -16,7 +16,6 @@ import (
 
 // scripted is a program that does what a test says at the moment when settling asks it something.
 type scripted struct {
-	control.Addon
 	work     int
 	busy     *control.Wait
 	requeues int
@@ -54,7 +53,8 @@ func fleetOf(t *testing.T, program *scripted) *Fleet {
 	}
 	t.Cleanup(func() { _ = group.Close() })
 	run := &control.Run{Group: group, Changed: &signal.Signal{}}
-	return &Fleet{run: run, addons: []control.Addon{program}, journals: []*journal.Journal{journaltest.Open(t, run.Changed)}}
+	journals := []*journal.Journal{journaltest.Open(t, run.Changed)}
+	return &Fleet{run: run, settler: control.Settler{Changed: run.Changed, Journals: journals, Participants: []control.Participant{program}}}
 }
 
 func settle(t *testing.T, f *Fleet) {
@@ -64,13 +64,13 @@ func settle(t *testing.T, f *Fleet) {
 	}
 }
 
-// Whenever something happens in the course of a proof, two more readings must follow it.
+// Whenever something happens in the course of a proof, a whole proof must follow it.
 func TestAChangeAtAnyPointOfTheProofIsFollowedByAWholeOne(t *testing.T) {
 	quiet := &scripted{act: func() {}}
 	settle(t, fleetOf(t, quiet))
 	for name, change := range map[string]func(*Fleet, *scripted) error{
 		"a write that the journal has not heard of": func(f *Fleet, _ *scripted) error {
-			return f.journals[0].Write(t.Context(), journal.Write{Key: "/registry/configmaps/shop/a", Value: []byte("1")})
+			return f.settler.Journals[0].Write(t.Context(), journal.Write{Key: "/registry/configmaps/shop/a", Value: []byte("1")})
 		},
 		"work that writes nothing": func(_ *Fleet, s *scripted) error {
 			s.work++
@@ -99,7 +99,7 @@ func TestHousekeepingDisturbsNoProof(t *testing.T) {
 	f := fleetOf(t, program)
 	program.act = func() {
 		lease := journal.Write{Key: journal.Prefix + "masterleases/127.0.0.1", Value: fmt.Append(nil, program.asked)}
-		if program.asked > 100 || f.journals[0].Write(t.Context(), lease) != nil {
+		if program.asked > 100 || f.settler.Journals[0].Write(t.Context(), lease) != nil {
 			t.Fatal("it does not settle")
 		}
 	}

@@ -80,6 +80,7 @@ type Gateway struct {
 	journal   *journal.Journal
 	changed   *signal.Signal
 	server    *http.Server
+	listener  *listener
 	url       string
 	upstream  *url.URL
 	transport http.RoundTripper
@@ -119,8 +120,11 @@ func Start(authority *pki.Authority, upstream *rest.Config, j *journal.Journal, 
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
 	}
+	if g.listener, err = follow(g.server, listener.(*net.TCPListener)); err != nil {
+		return nil, err
+	}
 	g.url = "https://" + listener.Addr().String()
-	go func() { _ = g.server.ServeTLS(listener, "", "") }()
+	go func() { _ = g.server.ServeTLS(g.listener, "", "") }()
 	return g, nil
 }
 
@@ -198,6 +202,7 @@ func (g *Gateway) ServeAs(name string, w http.ResponseWriter, r *http.Request) {
 			g.update(func() { client.inFlight, client.sent, g.requests = client.inFlight-1, client.sent+1, g.requests+1 })
 		})
 		defer answered()
+		defer counted(r)()
 		client.handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), answeredKey{}, answered)))
 	}
 }

@@ -72,6 +72,9 @@ func (a *Answer) Write(chunk []byte) (int, error) {
 	return a.ResponseWriter.Write(chunk)
 }
 
+// Unwrap lets a watch be flushed.
+func (a *Answer) Unwrap() http.ResponseWriter { return a.ResponseWriter }
+
 // Refused reports whether the request failed.
 func (a *Answer) Refused() bool { return a.Code >= http.StatusBadRequest }
 

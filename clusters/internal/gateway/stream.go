@@ -54,6 +54,9 @@ func keyOf(client *admitted, r *http.Request) (streamKey, bool) {
 	if key.resource == journal.Pods && strings.HasPrefix(selector, "status.phase!=") {
 		key.resource, selector = journal.ActivePods, ""
 	}
+	if key.resource == journal.Pods && selector == "spec.nodeName!=" {
+		key.resource, selector = journal.BoundPods, ""
+	}
 	custom := request.Resource.Group != "" && strings.HasPrefix(string(key.resource), request.Resource.Group+"/")
 	return key, selector == "" && request.Namespace == "" && query.Get("labelSelector") == "" && (!custom || client.AllWatches)
 }

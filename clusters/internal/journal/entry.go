@@ -47,6 +47,8 @@ const (
 	// ActivePods holds no keys: its changes are those of Pods that have not finished, which is
 	// what the scheduler watches.
 	ActivePods Resource = "pods (active)"
+	// BoundPods is the same for Pods that have a node, which is what kwok watches.
+	BoundPods Resource = "pods (bound)"
 )
 
 // Workloads are the resources whose controllers make Pods.
@@ -90,7 +92,9 @@ type Entry struct {
 	Key      string
 	Resource Resource
 	Revision int64
-	Value    []byte
+	// Edited is the revision that gave the key this value. A requeue leaves it as it is.
+	Edited int64
+	Value  []byte
 
 	decode sync.Once
 	object metav1.Object

@@ -20,12 +20,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/internal/signal"
 )
 
 // Private is in the key of every object that Landfall keeps for its own use. Changes to those
-// are not activity, and a reset leaves them alone.
-const Private = "kube-landfall"
+// are not activity, and a reset leaves those alone that Landfall wrote.
+const Private = clusters.ReservedName
+
+const leases Resource = "leases"
 
 // Keys that the servers write on timers of their own, or that belong to this run's credentials.
 var housekeeping = []string{
@@ -59,6 +62,9 @@ type Journal struct {
 	kv      pb.KVClient
 	changed *signal.Signal
 
+	// written has the private keys that Landfall has stored.
+	written sync.Map
+
 	mu       sync.RWMutex
 	broken   error
 	revision int64
@@ -73,6 +79,7 @@ type Journal struct {
 	// baseline holds, for each key changed since the baseline, what it held then: nil for nothing.
 	baseline map[string]*Entry
 	history  history
+	churn    churn
 }
 
 // Activity has the revisions of the latest changes that matter.
@@ -109,7 +116,7 @@ func newJournal(conn *grpc.ClientConn, changed *signal.Signal) *Journal {
 		conn: conn, kv: pb.NewKVClient(conn), changed: changed,
 		entries: map[Resource]map[string]*Entry{}, marks: map[Resource]Mark{}, edited: map[Resource]int64{},
 		children: map[types.UID]map[string]*Entry{}, byUID: map[types.UID]*Entry{},
-		baseline: map[string]*Entry{}, history: newHistory(),
+		baseline: map[string]*Entry{}, history: newHistory(), churn: newChurn(),
 	}
 }
 
@@ -172,7 +179,10 @@ func (j *Journal) record(kv *mvccpb.KeyValue, deleted bool) {
 	if deleted {
 		delete(j.entries[resource], key)
 	} else {
-		after = &Entry{Key: key, Resource: resource, Revision: kv.ModRevision, Value: kv.Value}
+		after = &Entry{Key: key, Resource: resource, Revision: kv.ModRevision, Edited: kv.ModRevision, Value: kv.Value}
+		if before != nil && bytes.Equal(before.Value, after.Value) {
+			after.Edited = before.Edited
+		}
 		if j.entries[resource] == nil {
 			j.entries[resource] = map[string]*Entry{}
 		}
@@ -182,11 +192,17 @@ func (j *Journal) record(kv *mvccpb.KeyValue, deleted bool) {
 	if resource == Pods && (active(before) || active(after)) {
 		j.advance(ActivePods, kv.ModRevision)
 	}
+	if bound(before) || bound(after) {
+		j.advance(BoundPods, kv.ModRevision)
+	}
 	if j.isHousekeeping(key) {
+		if _, known := j.baseline[key]; before == nil && !known && j.isStray(key) {
+			j.baseline[key] = nil
+		}
 		return
 	}
 	j.index(before, after)
-	if before != nil && after != nil && bytes.Equal(before.Value, after.Value) {
+	if after != nil && after.Edited != after.Revision {
 		return
 	}
 	if _, known := j.baseline[key]; !known {
@@ -196,7 +212,8 @@ func (j *Journal) record(kv *mvccpb.KeyValue, deleted bool) {
 	if resource != Pods || !onlyVerdictChanged(before, after) {
 		j.activity.World = kv.ModRevision
 	}
-	j.history.record(before, after)
+	j.history.record(before, after, kv.ModRevision)
+	j.churn.record(before, after)
 }
 
 func (j *Journal) advance(resource Resource, revision int64) {
@@ -245,6 +262,13 @@ func (j *Journal) isHousekeeping(key string) bool {
 		}
 	}
 	return strings.Contains(key, Private)
+}
+
+// isStray reports whether a new key that counts as housekeeping has to go at a reset all the same: a
+// Lease, or an object with Landfall's name that Landfall did not write.
+func (j *Journal) isStray(key string) bool {
+	_, own := j.written.Load(key)
+	return !own && (resourceOfKey(key) == leases || strings.Contains(key, Private) && resourceOfKey(key) != Events)
 }
 
 // Sync returns once the mirror has every write that anyone could have known of before the call.

@@ -93,11 +93,16 @@ func Get[T metav1.Object](j *Journal, resource Resource, namespace, name string)
 // List returns the objects of a resource that have the type, in no order.
 func List[T metav1.Object](j *Journal, resource Resource) []T { return typed[T](j.Entries(resource)) }
 
-// Children returns the Pods or workloads of the type that an owner controls, in no order.
-func Children[T metav1.Object](j *Journal, owner types.UID) []T {
+// ChildEntries returns the Pods or workloads that an owner controls, in no order.
+func (j *Journal) ChildEntries(owner types.UID) []*Entry {
 	j.mu.RLock()
 	defer j.mu.RUnlock()
-	return typed[T](slices.Collect(maps.Values(j.children[owner])))
+	return slices.Collect(maps.Values(j.children[owner]))
+}
+
+// Children returns those of them that have the type.
+func Children[T metav1.Object](j *Journal, owner types.UID) []T {
+	return typed[T](j.ChildEntries(owner))
 }
 
 func typed[T metav1.Object](entries []*Entry) []T {

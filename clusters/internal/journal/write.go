@@ -27,6 +27,13 @@ type Write struct {
 // Write changes keys in order, behind the API server's back: no admission, no finalizers. Its
 // watchers see each change as usual.
 func (j *Journal) Write(ctx context.Context, writes ...Write) error {
+	for _, write := range writes {
+		if write.Value == nil {
+			j.written.Delete(write.Key)
+		} else if strings.Contains(write.Key, Private) {
+			j.written.Store(write.Key, nil)
+		}
+	}
 	for len(writes) > 0 {
 		txn, size := &pb.TxnRequest{}, 0
 		for len(writes) > 0 && len(txn.Success) < mostOperations && (size == 0 || size+len(writes[0].Value) < mostBytes) {
@@ -48,10 +55,15 @@ func (w Write) operation() *pb.RequestOp {
 	return &pb.RequestOp{Request: &pb.RequestOp_RequestPut{RequestPut: &pb.PutRequest{Key: []byte(w.Key), Value: w.Value}}}
 }
 
-// Touch stores an object again, unchanged, so that its controller looks at it now and not after
-// a backoff. If it has changed since, its controller has been woken already.
-func (j *Journal) Touch(ctx context.Context, entry *Entry) error {
-	return j.Replace(ctx, entry, entry.Value)
+// Touch stores objects again, unchanged, so that their controllers look at them now and not after
+// a backoff. If one has changed since, its controller has been woken already.
+func (j *Journal) Touch(ctx context.Context, entries ...*Entry) error {
+	for _, entry := range entries {
+		if err := j.Replace(ctx, entry, entry.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Replace stores a new value, unless the key has changed since the entry.
@@ -73,7 +85,7 @@ func (j *Journal) Replace(ctx context.Context, entry *Entry, value []byte) error
 func (j *Journal) SetBaseline() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.baseline, j.history = map[string]*Entry{}, newHistory()
+	j.baseline, j.history, j.churn = map[string]*Entry{}, newHistory(), newChurn()
 }
 
 // Undo lists the writes that would restore the baseline. Owners come before what they own, so
@@ -85,7 +97,7 @@ func (j *Journal) Undo() []Write {
 	for key, was := range j.baseline {
 		is := j.entries[resourceOfKey(key)][key]
 		switch {
-		case j.isHousekeeping(key):
+		case j.isHousekeeping(key) && !j.isStray(key):
 		case was == nil && is != nil:
 			writes = append(writes, Write{Key: key})
 		case was != nil && (is == nil || !bytes.Equal(was.Value, is.Value)):

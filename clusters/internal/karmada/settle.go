@@ -1,7 +1,6 @@
 package karmada
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -178,10 +177,9 @@ func (k *addon) reading(ctx context.Context) (string, error) {
 	if err := k.awaitController(ctx); err != nil {
 		return "", err
 	}
-	err := control.Await(ctx, k.run.Changed, func() *control.Wait {
-		busy := func(cluster *control.Cluster) *control.Wait { return cluster.Busy(clusters.SettleOptions{}) }
-		return cmp.Or(firstOf(k.all(), busy), k.Busy(clusters.SettleOptions{}))
-	})
+	settler := control.SettlerOf(k.run, k.all()...)
+	settler.Participants = append(settler.Participants, k)
+	_, err := settler.Rest(ctx, clusters.SettleOptions{})
 	if err != nil {
 		return "", err
 	}

@@ -38,6 +38,9 @@ var errClosed = errors.New("the clusters were stopped")
 
 // NewGroup makes a run folder, and removes those that killed runs left behind.
 func NewGroup() (*Group, error) {
+	if err := checkThreads(); err != nil {
+		return nil, err
+	}
 	folder, err := newFolder()
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a run folder (set TMPDIR to a writable folder): %w", err)

@@ -44,6 +44,7 @@ type Process struct {
 	name    string
 	pid     int
 	log     tail
+	output  output
 	sink    *os.File
 	stopped atomic.Bool
 	exited  chan struct{}
@@ -75,11 +76,12 @@ func (g *Group) Start(command Command) (*Process, error) {
 		return nil, &clusters.ComponentError{Component: command.Name, Problem: fmt.Sprintf("cannot start: %v", err)}
 	}
 	p := &Process{name: command.Name, pid: cmd.Process.Pid, sink: sink, exited: make(chan struct{})}
+	p.output = outputOf(output)
 	g.processes = append(slices.DeleteFunc(g.processes, (*Process).gone), p)
 	go func() {
 		defer close(p.exited)
 		var reading sync.WaitGroup
-		reading.Go(func() { p.log.follow(output, command.Read) })
+		reading.Go(func() { p.log.follow(p.output, command.Read) })
 		_ = cmd.Wait()
 		_ = sink.Close()
 		reading.Wait()

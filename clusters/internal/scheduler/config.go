@@ -30,10 +30,12 @@ var filters = []filter{
 	{"volume", []string{"VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding", "VolumeZone"}},
 	{"topologySpread", []string{"PodTopologySpread"}},
 	{interPod, []string{"InterPodAffinity"}},
+	{devices, []string{"DynamicResources"}},
 }
 
 const (
 	interPod = "interPod"
+	devices  = "devices"
 	// unfiltered is the profile that lets every node through.
 	unfiltered = "landfall-probe"
 	// A probe asks for one of these, in an amount of zero, to reach the extender that it needs.
@@ -91,7 +93,11 @@ func (p profile) only(name string, plugins []string) profile {
 	}
 	return profile{
 		SchedulerName: name, PercentageOfNodesToScore: 100, PluginConfig: p.PluginConfig,
-		Plugins: map[string]pluginSet{"multiPoint": {Enabled: enabled, Disabled: []plugin{{"*"}}}},
+		Plugins: map[string]pluginSet{
+			"multiPoint": {Enabled: enabled, Disabled: []plugin{{"*"}}},
+			// A probe that lacks a claim would never be queued, and one that fits nowhere would free a claim's devices.
+			"preEnqueue": {Disabled: []plugin{{"*"}}}, "postFilter": {Disabled: []plugin{{"*"}}},
+		},
 	}
 }
 

@@ -69,6 +69,9 @@ func questionsAbout(pod *corev1.Pod) []question {
 	pod = withOwnClaims(pod)
 	var questions []question
 	for _, f := range filters {
+		if f.cause == devices && len(pod.Spec.ResourceClaims) == 0 {
+			continue
+		}
 		twin := asProbe(pod, probeProfile(pod.Spec.SchedulerName, f), wantNames)
 		if f.cause != interPod {
 			questions = append(questions, question{f.cause, []*corev1.Pod{twin}})
@@ -92,7 +95,7 @@ func questionsAbout(pod *corev1.Pod) []question {
 	return questions
 }
 
-// withOwnClaims names the Pod's ephemeral claims outright: a twin has another name, and would
+// withOwnClaims names the Pod's ephemeral and templated claims outright: a twin has another name, and would
 // look for claims of its own.
 func withOwnClaims(pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
@@ -100,6 +103,11 @@ func withOwnClaims(pod *corev1.Pod) *corev1.Pod {
 		if volume.Ephemeral != nil {
 			claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: pod.Name + "-" + volume.Name}
 			pod.Spec.Volumes[i].VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: claim}
+		}
+	}
+	for i, claim := range pod.Spec.ResourceClaims {
+		if name, _ := resourceClaimName(pod, claim); name != nil {
+			pod.Spec.ResourceClaims[i] = corev1.PodResourceClaim{Name: claim.Name, ResourceClaimName: name}
 		}
 	}
 	return pod

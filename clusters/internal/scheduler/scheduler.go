@@ -47,6 +47,8 @@ type Home struct {
 	Changed *signal.Signal
 	// Echo writes a line to the end of the scheduler's log.
 	Echo func(line string) error
+	// Unprovisioned reports whether the volume for a claim has been refused.
+	Unprovisioned func(claim types.UID) bool
 }
 
 // Scheduler is a running kube-scheduler.
@@ -155,7 +157,7 @@ func aboutProbe(r *http.Request) bool {
 // Responsible reports whether the Pod waits for this scheduler.
 func (s *Scheduler) Responsible(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !journal.Finished(pod) &&
-		len(pod.Spec.SchedulingGates) == 0 && slices.Contains(s.Profiles, pod.Spec.SchedulerName)
+		len(pod.Spec.SchedulingGates) == 0 && slices.Contains(s.Profiles, pod.Spec.SchedulerName) && !s.lacksClaim(pod)
 }
 
 // Deciding reports whether the scheduler has yet to finish with the Pod.

@@ -106,10 +106,10 @@ func (s *Scheduler) awaitTried(ctx context.Context, left []*corev1.Pod) error {
 	})
 }
 
-// wanted is false once a Pod has been deleted, since the scheduler may then never try it.
+// wanted is false once a Pod has been deleted or lacks a claim, since the scheduler may then never finish with it.
 func (s *Scheduler) wanted(pod types.UID) bool {
 	entry := s.Journal.ByUID(pod)
-	return entry != nil && entry.Object().GetDeletionTimestamp() == nil
+	return entry != nil && entry.Object().GetDeletionTimestamp() == nil && !s.lacksClaim(entry.Object().(*corev1.Pod))
 }
 
 func (s *Scheduler) hide(ctx context.Context, pods []*corev1.Pod) error {

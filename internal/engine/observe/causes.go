@@ -22,14 +22,23 @@ var wordings = []struct {
 	{result.CausePodAffinity, []string{"pod affinity rules"}},
 	{result.CauseTopologySpread, []string{"topology spread constraints"}},
 	{result.CausePorts, []string{"free ports"}},
+	{result.CauseDevices, []string{"cannot allocate all claims", "resourceclaim", "ResourceClaim", "resource claim", "device class", "allocate devices"}},
 	{result.CauseVolume, []string{"volume", "Volume", "no available disk", "enough free storage"}},
 }
+
+// noClaim stands for the verdict on a Pod that the scheduler does not so much as queue.
+const noClaim = "a ResourceClaim that it needs does not exist, or is being deleted"
 
 // causesIn reads the causes in a verdict such as "0/3 nodes are available: 1 A, 2 B. preemption: ...".
 // What follows the first sentence is about preemption, and says nothing of why the Pod does not fit.
 func causesIn(verdict string) []result.Cause {
-	_, reasons, _ := strings.Cut(verdict, "nodes are available: ")
+	_, reasons, tried := strings.Cut(verdict, "nodes are available: ")
+	if !tried && verdict == noClaim {
+		return []result.Cause{result.CauseDevices}
+	}
 	reasons, _, _ = strings.Cut(reasons, "preemption: ")
+	// Nor does a sentence from the plugin that would have freed devices.
+	reasons, _, _ = strings.Cut(reasons, ". ")
 	found := map[result.Cause]bool{}
 	for reason := range strings.SplitSeq(reasons, ", ") {
 		for _, wording := range wordings {

@@ -34,7 +34,7 @@ func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluste
 		evicted.State, evicted.Message, evicted.Ready = result.Running, "", false
 		cluster.Evicted = append(cluster.Evicted, evicted)
 	}
-	cluster.Workloads = o.workloads()
+	cluster.Workloads, cluster.Refusals = o.workloads(), o.refusals()
 	return cluster
 }
 

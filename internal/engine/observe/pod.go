@@ -37,6 +37,8 @@ func (o observer) pod(pod *corev1.Pod) result.Pod {
 
 func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
 	switch problem := o.state.NotStarted[pod.UID]; {
+	case pod.Status.Phase == corev1.PodFailed && strings.HasPrefix(pod.Status.Message, clusters.RejectedPod):
+		return result.NotStarted, pod.Status.Reason + ": " + pod.Status.Message
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return result.Finished, strings.TrimSpace(fmt.Sprint(pod.Status.Phase, " ", pod.Status.Message))
 	case pod.Spec.NodeName != "" && !o.nodes[pod.Spec.NodeName]:
@@ -52,6 +54,9 @@ func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
 		if condition.Type == corev1.PodScheduled {
 			return result.Pending, condition.Message
 		}
+	}
+	if len(pod.Spec.ResourceClaims) > 0 {
+		return result.Pending, noClaim
 	}
 	return result.Pending, ""
 }
