@@ -65,9 +65,32 @@ func (r record) number(key string) int64 {
 	return value
 }
 
+// joiner puts together a record that has a value of several lines, such as Kyverno's denial of a
+// binding. klog opens that with "<", indents its lines, and goes on with the other pairs after " >".
+type joiner struct{ opening []byte }
+
+// join returns nil until a record is whole. Such a value is left out of it.
+func (j *joiner) join(line []byte) []byte {
+	if j.opening != nil {
+		if bytes.HasPrefix(line, []byte("\t")) {
+			return nil
+		}
+		rest, closes := bytes.CutPrefix(line, []byte(" >"))
+		if !closes {
+			return line
+		}
+		line, j.opening = append(j.opening, rest...), nil
+	}
+	if bytes.HasSuffix(line, []byte("=<")) {
+		j.opening = bytes.Clone(line)
+		return nil
+	}
+	return line
+}
+
 // Read takes one line of the scheduler's output, and reports whether it is of interest to people.
 func (s *Scheduler) Read(line []byte) bool {
-	r, ok := parseRecord(line)
+	r, ok := parseRecord(s.joiner.join(line))
 	if !ok {
 		return true
 	}

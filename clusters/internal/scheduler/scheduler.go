@@ -66,6 +66,7 @@ type Scheduler struct {
 	extended    bool
 	// nodesSeen is the journal's place when it last proved that it had every node.
 	nodesSeen journal.Mark
+	joiner    joiner
 
 	rehearsing atomic.Bool
 
