@@ -89,7 +89,6 @@ steps:
     expect:
       - {pods: deployment/batch, evicted: 1, running: 1, because: resources}
       - {pods: pod/urgent, nodes: [a]} # want: nodes:
-      - {pods: pod/urgent, nodes: [b]} # want: nodes:
 ---
 apiVersion: landfall.test/v1
 kind: Scenario

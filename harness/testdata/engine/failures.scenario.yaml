@@ -47,13 +47,12 @@ steps:
 ---
 apiVersion: landfall.test/v1
 kind: Scenario
-name: luck-fails-either-way
+name: what-holds-only-in-the-first-outcome-fails
 topology: ../fixtures/nodes.yaml
 steps:
   - apply: ../fixtures/pod.yaml
     expect:
       - {pods: pod/solo, nodes: [a]} # want: nodes:
-      - {pods: pod/solo, nodes: [b]} # want: nodes:
       - {pods: pod/solo, nodes: [a, b]}
 ---
 apiVersion: landfall.test/v1
