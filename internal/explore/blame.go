@@ -6,6 +6,9 @@ import (
 	"github.com/landfall/landfall/harness/result"
 )
 
+// Contrasts is how many further outcomes are worth trying for one that shows what a failure is down to.
+const Contrasts = 3
+
 // mostDecisive bounds the choices that a failure is put down to.
 const mostDecisive = 5
 

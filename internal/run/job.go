@@ -13,9 +13,6 @@ import (
 	"github.com/landfall/landfall/internal/explore"
 )
 
-// contrasts is how many further outcomes are tried for one that shows what a failure is down to.
-const contrasts = 3
-
 func (r *Runner) runJob(ctx context.Context, j job, options Options) result.Scenario {
 	s, began := j.scenario, time.Now()
 	outcome := result.Scenario{
@@ -74,7 +71,7 @@ func (r *Runner) execute(ctx context.Context, held *lease, s *scenario.Scenario,
 	}
 	search := explore.Options{
 		Outcomes: options.Outcomes, Every: options.Every, PastFailures: options.PastFailures, PastBadInput: options.PastBadInput,
-		Peers: options.Peers, Contrasts: contrasts, Quick: options.Quick,
+		Peers: options.Peers, Contrasts: explore.Contrasts, Quick: options.Quick,
 	}
 	if options.NoBlame {
 		search.Contrasts = 0
@@ -114,24 +111,12 @@ func (r *Runner) searchElsewhere(
 	searched, problem := explore.Scenario(ctx, simulated.fresh, s, options)
 	simulated.end(problem)
 	taken, err := explore.Replay(ctx, held.fresh, s, searched.Shown, options)
-	note := func(message string) {
-		outcome.Notes = append(slices.Clone(outcome.Notes), result.Note{Message: message, Source: s.Source})
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return taken, err
-	case taken.Shown.Failed():
-		taken.Outcomes = searched.Outcomes
-		taken.Shown.BlameLike(searched.Shown)
-	case searched.Shown.ByChance():
-		note("this outcome is from the embedded provider: real kubelets cannot be held to its timing")
-		searched.Current = true
-		return searched, nil
-	case problem != nil || searched.Shown.Failed():
-		note("only one outcome was tried, since the search runs on simulated nodes and this scenario needs real ones")
-		taken.Outcomes.Complete = false
-	default:
-		taken.Outcomes, taken.Runs = searched.Outcomes, searched.Runs
+	}
+	taken, note := explore.Reconcile(taken, searched, problem)
+	if note != "" {
+		outcome.Notes = append(slices.Clone(outcome.Notes), result.Note{Message: note, Source: s.Source})
 	}
 	if options.Every && taken.Runs == nil {
 		taken.Runs = [][]result.Step{taken.Shown.Steps}
