@@ -4,8 +4,9 @@
 //	Expect(env.After(ctx, harness.Scale("deployment/web", 6))).To(
 //		HavePods("deployment/web").Running(5).Pending(1).Because(result.CausePodAntiAffinity))
 //
-// NotTo passes only on a plain contradiction, such as another count or another verdict. A missing
-// workload, a tie, missing evidence or a pattern that matches nothing fails it too.
+// To passes if the expectation holds in every outcome. NotTo passes only if every outcome plainly
+// contradicts it, as with another count or another verdict. A missing workload, outcomes that
+// disagree, missing evidence or a pattern that matches nothing fail both.
 package matchers
 
 import (
@@ -20,6 +21,7 @@ import (
 	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/explore"
 	"github.com/landfall/landfall/reports"
 )
 
@@ -119,10 +121,17 @@ func (m *matcher) Match(actual any) (bool, error) {
 		return false, fmt.Errorf("a Landfall matcher takes a *harness.Environment, or what its After returns; got %T", actual)
 	}
 	held, err := m.judge(context.Background(), env)
-	if err == nil && !held && !contradicted(m.judged, m.expectations) {
-		err = fmt.Errorf("%s\nThis does not show the opposite either, so it fails NotTo as well", m.FailureMessage(env))
+	if held || err != nil {
+		return held, err
 	}
-	return held, err
+	contradicted, doubt := env.Contradicted()
+	switch {
+	case contradicted:
+		return false, nil
+	case doubt != nil:
+		return false, fmt.Errorf("%s\nIt fails NotTo as well: %w", m.FailureMessage(env), doubt)
+	}
+	return false, fmt.Errorf("%s\nThis does not show the opposite in every outcome either, so it fails NotTo as well", m.FailureMessage(env))
 }
 
 // FailureMessage is what the command line would print.
@@ -130,6 +139,9 @@ func (m *matcher) FailureMessage(any) string {
 	var text strings.Builder
 	for _, check := range m.judged.Checks {
 		text.WriteString(reports.Failure(m.judged, check))
+	}
+	for _, line := range explore.Decisive(m.judged) {
+		text.WriteString(reports.Printable(line) + "\n")
 	}
 	return text.String()
 }

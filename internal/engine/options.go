@@ -23,6 +23,10 @@ type Options struct {
 	Versions clusters.Versions
 	// Timeout bounds each step, not counting its wait.
 	Timeout time.Duration
+	// Outcomes is the most that are tried for one verdict. Zero picks by the size of the test.
+	Outcomes int
+	// Exhaustive gives no verdict on what held in every outcome tried, if there are more.
+	Exhaustive bool
 	// Thorough gathers all evidence for every Pod, and not only what expectations and failures need.
 	Thorough bool
 	// Causes asks why nodes were ruled out for each workload after every step, for a report that draws them.

@@ -1,4 +1,4 @@
-package matchers
+package judge
 
 import (
 	"slices"
@@ -7,9 +7,9 @@ import (
 	"github.com/landfall/landfall/harness/scenario"
 )
 
-// contradicted reports whether a failure is one that NotTo may pass on: the step had no refusal of
-// its own, and a field that the test wrote is false whatever the spelling or the tie-break.
-func contradicted(step result.Step, expectations []scenario.Expectation) bool {
+// Contradicted reports whether a failure is one that NotTo may pass on: the step had no refusal of
+// its own, and a field that the test wrote is false whatever the spelling.
+func Contradicted(step result.Step, expectations []scenario.Expectation) bool {
 	if len(step.Checks) != len(expectations) {
 		return false
 	}
@@ -30,7 +30,7 @@ func contradicted(step result.Step, expectations []scenario.Expectation) bool {
 	return found
 }
 
-// isPlain leaves out where Pods are, since the judge looks for luck only in a placement that held.
+// isPlain leaves out where Pods are: one Pod in the wrong place says nothing of the others.
 func isPlain(m result.Mismatch, expectation scenario.Expectation, seen *result.Observation, object result.ObjectID) bool {
 	switch e := expectation.(type) {
 	case *scenario.ExpectPods:
