@@ -20,7 +20,8 @@ import (
 
 func TestActionsFromGo(t *testing.T) {
 	ctx := t.Context()
-	runner, err := harness.NewRunner(harness.Options{})
+	// One replay of each action is enough, and the rollout has many more.
+	runner, err := harness.NewRunner(harness.Options{Outcomes: 2})
 	if err != nil {
 		t.Fatal(err)
 	}

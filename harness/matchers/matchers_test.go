@@ -25,7 +25,12 @@ type trial struct {
 
 func start(t *testing.T, topology clusters.Topology) trial {
 	t.Helper()
-	env, err := harness.Start(t.Context(), topology, harness.Options{})
+	return startWith(t, topology, harness.Options{})
+}
+
+func startWith(t *testing.T, topology clusters.Topology, options harness.Options) trial {
+	t.Helper()
+	env, err := harness.Start(t.Context(), topology, options)
 	if err != nil {
 		t.Fatal(err)
 	}

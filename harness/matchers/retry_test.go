@@ -17,7 +17,8 @@ var rounds = flag.Int("rounds", 10, "how often the scheduler's retry is raced wi
 // A label that comes through client-go makes the scheduler retry the waiting Pods by itself, just
 // as settling asks it to. Each Pod must still be placed once, with its evidence.
 func TestTheSchedulersOwnRetryKeepsTheEvidence(test *testing.T) {
-	all := start(test, topologies.Flat(2))
+	// The race is in the environment's own clusters, so replays would add nothing.
+	all := startWith(test, topologies.Flat(2), harness.Options{Outcomes: 1})
 	client := kubernetes.NewForConfigOrDie(all.env.Clusters()[0].RESTConfig())
 	for range *rounds {
 		all.run("round", func(t trial) {

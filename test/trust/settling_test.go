@@ -77,7 +77,7 @@ func TestNothingChangesAfterTheVerdict(t *testing.T) {
 			scenarios, err := scenario.Parse("random.yaml", []byte(text), scenario.Options{AllowNoExpectation: true})
 			must(t, err)
 			// Otherwise only a step that fails would gather why nodes were ruled out.
-			env, err := harness.Start(t.Context(), scenarios[0].Topology, harness.Options{Thorough: true})
+			env, err := harness.Start(t.Context(), scenarios[0].Topology, harness.Options{Thorough: true, Outcomes: 1})
 			must(t, err)
 			defer func() { must(t, env.Close()) }()
 			for _, step := range scenarios[0].Steps {
