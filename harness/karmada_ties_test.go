@@ -20,7 +20,7 @@ var endings = map[string][]string{
 	"no-tie":                   {"web east:1 west:1"},
 	"static-weights-favour-the-first-name-or-the-last": {"web east:1 south:1", "web south:1 west:1"},
 	"equal-regions":                                  {"web east:2 south:2", "web east:2 west:2", "web south:2 west:2"},
-	"aggregated-stays-where-it-went":                 {"web east:3", "web west:3"},
+	"aggregated-stays-with-its-dependencies":         {"login east settings east web east:3", "login west settings west web west:3"},
 	"aggregated-leaves-either-member":                {"web east:1", "web west:1"},
 	"objects-with-no-pods":                           {"one east two east", "one east two west", "one west two east", "one west two west"},
 	"a-member-that-stops-fitting-has-two-successors": {"web south:2", "web west:2"},
@@ -67,7 +67,7 @@ func testKarmadaTies(t *testing.T, runner *harness.Runner) {
 func holdings(seen *result.Observation) string {
 	var objects []string
 	for _, p := range seen.Propagations {
-		if p.Policy == nil {
+		if p.Policy == nil && len(p.RequiredBy) == 0 {
 			continue
 		}
 		text := p.Object.Name

@@ -132,10 +132,16 @@ func (r renaming) targetsIn(patch []byte, b *binding) ([]target, error) {
 	}
 	var targets []target
 	err := json.Unmarshal(patched.Spec.Clusters, &targets)
+	var own int
 	for member, alias := range r.members {
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == alias }); i >= 0 {
 			targets[i].Name = member
+			own++
 		}
+	}
+	if len(r.members) > 0 && own < len(targets) {
+		// Without its filter of evictions, the scheduler took members that the probe was not meant for.
+		return nil, err
 	}
 	return byName(targets), err
 }

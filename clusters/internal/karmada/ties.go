@@ -165,7 +165,7 @@ func describeSplit(b *binding, options []option, chosen int) string {
 	}
 	switch {
 	case !b.divides() || moved > len(winners) || b.Spec.Placement.aggregated() && moved == b.Spec.Replicas:
-	case moved == 1:
+	case len(winners) == 1:
 		subject = "the spare replica of " + subject
 	default:
 		subject = "the spare replicas of " + subject

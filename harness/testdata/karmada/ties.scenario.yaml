@@ -57,10 +57,11 @@ steps:
 ---
 apiVersion: landfall.test/v1
 kind: Scenario
-name: aggregated-stays-where-it-went
+name: aggregated-stays-with-its-dependencies
 topology: single-nodes.yaml
 steps:
-  - apply: [../../../fixtures/karmada/aggregated.yaml, ../../../fixtures/karmada/web.yaml]
+  - apply: [../../../fixtures/karmada/aggregated.yaml, ../../../fixtures/karmada/web-with-config.yaml]
+  - patch: {propagationpolicy/web: {spec: {propagateDeps: true}}}
   - scale: {deployment/web: 3}
     expect:
       - {propagation: deployment/web, spread: {by: cluster, domains: 1}}
