@@ -134,18 +134,15 @@ func preferring(node string) edit {
 	})
 }
 
-// divided takes east's and west's replicas, and then the splits that a tie allows.
-func divided(policy string, splits ...[2]int) edit {
+// divided takes east's and west's replicas.
+func divided(policy string, split [2]int) edit {
 	return func(s *result.Scenario) {
-		var all [][]result.Copy
-		for _, split := range splits {
-			copies := []result.Copy{{Cluster: "east", Replicas: &split[0]}, {Cluster: "west", Replicas: &split[1]}}
-			all = append(all, slices.DeleteFunc(copies, func(c result.Copy) bool { return *c.Replicas == 0 }))
-		}
+		copies := []result.Copy{{Cluster: "east", Replicas: &split[0]}, {Cluster: "west", Replicas: &split[1]}}
+		copies = slices.DeleteFunc(copies, func(c result.Copy) bool { return *c.Replicas == 0 })
 		for _, step := range s.Steps {
 			step.Observation.Propagations = []result.Propagation{
-				{Object: deployment("web"), Policy: &result.ObjectID{Kind: "PP", Name: policy}, Copies: all[0], Alternatives: all[1:]},
-				{Object: result.ObjectID{Kind: "ConfigMap", Name: "web"}, RequiredBy: []result.ObjectID{deployment("web")}, Copies: all[0]},
+				{Object: deployment("web"), Policy: &result.ObjectID{Kind: "PP", Name: policy}, Copies: copies},
+				{Object: result.ObjectID{Kind: "ConfigMap", Name: "web"}, RequiredBy: []result.ObjectID{deployment("web")}, Copies: copies},
 			}
 		}
 	}
@@ -199,13 +196,15 @@ func TestEachAspect(t *testing.T) {
 			c := &s.Steps[1].Observation.Clusters[0]
 			c.Evicted = c.Pods[:1]
 		}), "breaking evicted: 0 evicted > 1 evicted"},
-		"a blocked drain":     {web(draining(false)), web(draining(true)), "breaking drain: drained > blocked"},
-		"a report":            {web(reported("pass")), web(reported("fail")), "notice reports: p: pass > p: fail"},
-		"another split":       {web(divided("p", [2]int{3, 1})), web(divided("p", [2]int{2, 2})), "behavior replicas: east=3, west=1 > east=2, west=2"},
-		"another member":      {web(divided("p", [2]int{2, 0})), web(divided("p", [2]int{0, 2})), "behavior propagation: east=2 > west=2"},
-		"another claim":       {web(divided("p", [2]int{1, 1})), web(divided("q", [2]int{1, 1})), "behavior policy: pp/p > pp/q"},
-		"Karmada's tie-break": {web(divided("p", [2]int{1, 0}, [2]int{0, 1})), web(divided("p", [2]int{0, 1}, [2]int{1, 0})), ""},
-		"a split left to a tie": {web(divided("p", [2]int{2, 1})), web(divided("p", [2]int{2, 1}, [2]int{1, 2})),
+		"a blocked drain": {web(draining(false)), web(draining(true)), "breaking drain: drained > blocked"},
+		"a report":        {web(reported("pass")), web(reported("fail")), "notice reports: p: pass > p: fail"},
+		"another split":   {web(divided("p", [2]int{3, 1})), web(divided("p", [2]int{2, 2})), "behavior replicas: east=3, west=1 > east=2, west=2"},
+		"another member":  {web(divided("p", [2]int{2, 0})), web(divided("p", [2]int{0, 2})), "behavior propagation: east=2 > west=2"},
+		"another claim":   {web(divided("p", [2]int{1, 1})), web(divided("q", [2]int{1, 1})), "behavior policy: pp/p > pp/q"},
+		"Karmada's tie-break": {
+			web(divided("p", [2]int{1, 0}), or(divided("p", [2]int{0, 1}))), web(divided("p", [2]int{0, 1}), or(divided("p", [2]int{1, 0}))), "",
+		},
+		"a split left to a tie": {web(divided("p", [2]int{2, 1})), web(divided("p", [2]int{2, 1}), or(divided("p", [2]int{1, 2}))),
 			"behavior replicas: east=2, west=1 > east=1..2, west=1..2"},
 		"outcomes in another order": {web(or(waiting(result.CausePorts))), web(waiting(result.CausePorts), or()), ""},
 		"Pending in one outcome":    {web(), web(or(waiting(result.CausePorts))), "breaking pods: 2 running > 0..2 running, 0..2 pending"},

@@ -21,8 +21,6 @@ type reach struct {
 	splits, policies  []string
 	requiredBy        []result.ObjectID
 	message           string
-	// tied is set if Karmada's own evidence shows other splits than those that were seen.
-	tied bool
 }
 
 // share is one member's replicas, and the number of outcomes in which it holds a copy.
@@ -49,10 +47,7 @@ func (r *reach) add(p result.Propagation) {
 	if r.shares == nil {
 		r.shares = map[string]*share{}
 	}
-	for _, copies := range append([][]result.Copy{p.Copies}, p.Alternatives...) {
-		r.addSplit(copies)
-	}
-	r.tied = r.tied || len(p.Alternatives) > 0
+	r.addSplit(p.Copies)
 	policy := "no policy"
 	if p.Policy != nil {
 		policy = p.Policy.String()
@@ -89,13 +84,13 @@ func (c *comparison) comparePropagations(steps pair[*possibleStep]) {
 		for _, id := range keysOf(all, compareIDs) {
 			r := both(all, func(m map[result.ObjectID]*reach) *reach { return cmp.Or(m[id], &reach{}) })
 			if dependencies == (len(r[from].requiredBy)+len(r[to].requiredBy) > 0) {
-				c.compareReaches(id, r, all[to])
+				c.compareReaches(id, r)
 			}
 		}
 	}
 }
 
-func (c *comparison) compareReaches(id result.ObjectID, r pair[*reach], all map[result.ObjectID]*reach) {
+func (c *comparison) compareReaches(id result.ObjectID, r pair[*reach]) {
 	oneSided := r[from].outcomes == 0 || r[to].outcomes == 0
 	if oneSided && c.diverted[id] {
 		return
@@ -105,7 +100,7 @@ func (c *comparison) compareReaches(id result.ObjectID, r pair[*reach], all map[
 		c.report(difference{topic{subject{id: id}, result.AspectPolicy}, result.Behavior, policies, "", both(r, func(r *reach) []string { return r.policies })})
 	}
 	leaders := both(r, func(r *reach) []result.ObjectID { return r.requiredBy })
-	strays := func(leader result.ObjectID) bool { return c.diverted[leader] || all[leader] != nil && all[leader].tied }
+	strays := func(leader result.ObjectID) bool { return c.diverted[leader] }
 	if equal(leaders) && slices.ContainsFunc(leaders[to], strays) {
 		c.diverted[id] = true
 		return

@@ -32,26 +32,18 @@ type fate struct {
 }
 
 func (s *possibleStep) addWorkloads(seen, before *result.Observation, names *aliases) {
-	// What Karmada could as well have split otherwise is counted over all members.
-	pooled := map[result.ObjectID]*workload.Workload{}
 	for _, cluster := range workload.Clusters(seen) {
 		layout := newLayout(cluster, cmp.Or(before.Cluster(cluster.Name), &result.Cluster{}))
 		for _, w := range workload.All(cluster) {
 			id := names.of(w.ID)
-			switch {
-			case id.Kind == "CronJob": // What it has started depends on the clock.
-			case s.reaches[id] != nil && s.reaches[id].tied:
-				all := entry(pooled, id)
-				all.Exists, all.Pods, all.Refused = all.Exists || w.Exists, append(all.Pods, w.Pods...), cmp.Or(all.Refused, w.Refused)
-			default:
-				f := entry(s.workloads, subject{cluster.Name, id})
-				f.add(w)
-				f.places.add(w, layout)
+			// What a CronJob has started depends on the clock.
+			if id.Kind == "CronJob" {
+				continue
 			}
+			f := entry(s.workloads, subject{cluster.Name, id})
+			f.add(w)
+			f.places.add(w, layout)
 		}
-	}
-	for id, w := range pooled {
-		entry(s.workloads, subject{id: id}).add(w)
 	}
 }
 

@@ -55,7 +55,7 @@ func (r *recorder) workloads(onlyNews bool) (expect []scenario.Expectation) {
 	// One that Karmada sends to different members in different outcomes is counted over them all.
 	roams, done := map[result.ObjectID]bool{}, map[result.ObjectID]bool{}
 	for _, at := range order {
-		roams[at.id] = roams[at.id] || len(found[at]) < len(r.views) || len(propagationOf(r.first(), at.id).Alternatives) > 0
+		roams[at.id] = roams[at.id] || len(found[at]) < len(r.views)
 	}
 	for _, at := range order {
 		if onlyNews && !news[at.id] && !r.sent(at.id) || done[at.id] {

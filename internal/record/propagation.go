@@ -48,14 +48,7 @@ func (r *recorder) describeCopies(id result.ObjectID, when func(view) *result.Ob
 	}
 	var splits [][]result.Copy
 	for _, v := range r.views {
-		p := propagationOf(when(v), id)
-		splits = append(append(splits, p.Copies), p.Alternatives...)
-		// A dependency may be in any member that its workloads could have gone to.
-		for _, leader := range p.RequiredBy {
-			for _, split := range propagationOf(when(v), leader).Alternatives {
-				splits = append(splits, followerOf(split))
-			}
-		}
+		splits = append(splits, propagationOf(when(v), id).Copies)
 	}
 	holders, others := []string{}, []string(nil)
 	replicas, sizes := map[string]scenario.Count{}, make([]int, len(splits))
@@ -92,13 +85,6 @@ func (r *recorder) describeCopies(id result.ObjectID, when func(view) *result.Ob
 		e.Replicas = replicas
 	}
 	return e
-}
-
-func followerOf(split []result.Copy) (copies []result.Copy) {
-	for _, held := range split {
-		copies = append(copies, result.Copy{Cluster: held.Cluster})
-	}
-	return copies
 }
 
 func (r *recorder) refreshPropagation(e scenario.ExpectPropagation, check result.Check) scenario.Expectation {

@@ -46,20 +46,16 @@ func withRequests(requests ...result.Request) *result.Observation {
 	return seen
 }
 
-func withSplits(splits ...map[string]int) *result.Observation {
-	var all [][]result.Copy
-	for _, split := range splits {
-		var copies []result.Copy
-		for _, member := range abc {
-			if n, ok := split[member]; ok {
-				copies = append(copies, result.Copy{Cluster: member, Replicas: &n})
-			}
+func withSplit(split map[string]int) *result.Observation {
+	var copies []result.Copy
+	for _, member := range abc {
+		if n, ok := split[member]; ok {
+			copies = append(copies, result.Copy{Cluster: member, Replicas: &n})
 		}
-		all = append(all, copies)
 	}
 	return &result.Observation{
 		Clusters:     []result.Cluster{{}, {Name: "a"}, {Name: "b"}, {Name: "c"}},
-		Propagations: []result.Propagation{{Object: pod("web"), Policy: &result.ObjectID{Name: "p"}, Copies: all[0], Alternatives: all[1:]}},
+		Propagations: []result.Propagation{{Object: pod("web"), Policy: &result.ObjectID{Name: "p"}, Copies: copies}},
 	}
 }
 
@@ -97,13 +93,13 @@ func TestStep(t *testing.T) {
 		},
 		"pending":       {each(withPods(barred(waiting("web"), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
 		"denied":        {each(withRequests(denied)), "- admission: pod/web verdict: denied policy: p rule: r"},
-		"a clear split": {each(withSplits(map[string]int{"a": 2, "b": 1})), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
+		"a clear split": {each(withSplit(map[string]int{"a": 2, "b": 1})), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
 		"an odd replica": {
-			each(withSplits(map[string]int{"a": 2, "b": 1}), withSplits(map[string]int{"a": 1, "b": 2})),
+			each(withSplit(map[string]int{"a": 2, "b": 1}), withSplit(map[string]int{"a": 1, "b": 2})),
 			"- propagation: pod/web clusters: [a, b] replicas: {a: {min: 1, max: 2}, b: {min: 1, max: 2}} policy: p",
 		},
 		"either member": {
-			each(withSplits(map[string]int{"a": 1}, map[string]int{"b": 1})),
+			each(withSplit(map[string]int{"a": 1}), withSplit(map[string]int{"b": 1})),
 			"- propagation: pod/web notClusters: [c] spread: {by: cluster, domains: 1} replicas: {a: {min: 0, max: 1}, b: {min: 0, max: 1}} policy: p",
 		},
 	} {
