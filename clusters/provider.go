@@ -3,6 +3,7 @@ package clusters
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,11 @@ type Spec struct {
 	Mutations bool
 	// Background runs Kyverno's background controller, which generates and mutates existing objects.
 	Background bool
+	// FreshDiscovery asks for API servers that have served no CRD of an earlier scenario. Admission
+	// policies read a kind's scope and schema from caches that no reset can clear.
+	FreshDiscovery bool
+	// Timeout bounds the start, apart from builds. A provider adds what its machines need.
+	Timeout time.Duration
 	// Events stores the controllers' Events, which only a person with kubectl reads.
 	Events bool
 }
@@ -85,6 +91,9 @@ type Cluster interface {
 	Name() string
 	// RESTConfig returns a new configuration with an administrator's rights.
 	RESTConfig() *rest.Config
+	// StepConfig is the same, for a step's requests. One that impersonates a user is let through
+	// whatever that user's roles.
+	StepConfig() *rest.Config
 	// Kubeconfig is the path of a file with the same credentials. It lasts as long as the fleet.
 	Kubeconfig() string
 	// Enforce returns once every policy and definition stored so far governs the next request.

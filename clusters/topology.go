@@ -37,6 +37,10 @@ type Kubernetes struct {
 	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// FeatureGates are passed to the API server, the controller manager and the scheduler.
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	// RuntimeConfig turns API versions on or off, as the API server's --runtime-config does.
+	RuntimeConfig map[string]bool `json:"runtimeConfig,omitempty" doc:"API versions to turn on or off."`
+	// AdmissionPlugins turns the API server's plugins on or off, except in a Karmada control plane.
+	AdmissionPlugins map[string]bool `json:"admissionPlugins,omitempty" doc:"Admission plugins to turn on or off."`
 	// SchedulerConfig is a KubeSchedulerConfiguration.
 	SchedulerConfig json.RawMessage `json:"schedulerConfig,omitempty" doc:"A KubeSchedulerConfiguration, or its file."`
 }
@@ -47,6 +51,8 @@ type Kyverno struct {
 	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// Config overrides keys of Kyverno's ConfigMap, such as resourceFilters.
 	Config map[string]string `json:"config,omitempty" doc:"Keys of Kyverno's ConfigMap."`
+	// Flags go to each of Kyverno's controllers that has them. Their names have no dashes in front.
+	Flags map[string]string `json:"flags,omitempty" doc:"Flags for Kyverno's controllers, such as enablePolicyException."`
 }
 
 // Karmada selects and configures Karmada.
@@ -55,6 +61,10 @@ type Karmada struct {
 	Version string `json:"version,omitempty" doc:"A release, a minor version or a folder of binaries."`
 	// FeatureGates are passed to Karmada's programs.
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	// Flags go to each of Karmada's programs that has them. Their names have no dashes in front.
+	Flags map[string]string `json:"flags,omitempty" doc:"Flags for Karmada's programs."`
+	// SchedulerEstimator runs an estimator for each member, which counts the room on each node.
+	SchedulerEstimator bool `json:"schedulerEstimator,omitempty" doc:"Runs a scheduler estimator for each member."`
 }
 
 // Member is one cluster joined to Karmada.

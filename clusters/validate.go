@@ -26,10 +26,27 @@ const maxMemberName = 48
 
 // Validate reports every problem of the topology, each under its path in a topology file.
 func (t Topology) Validate() field.ErrorList {
-	errs := t.validateClusters()
+	errs := append(t.Kubernetes.validate(field.NewPath("kubernetes")), t.validateClusters()...)
 	for i, assumption := range t.Assume {
 		if !slices.Contains(Assumptions(), assumption) {
 			errs = append(errs, field.NotSupported(field.NewPath("assume").Index(i), assumption, Assumptions()))
+		}
+	}
+	return errs
+}
+
+// fixedPlugins has the admission plugins that cannot be changed: Landfall proves through them that
+// a change is in force, or kubeadm names them.
+var fixedPlugins = map[string]bool{
+	"AlwaysDeny": false, "LimitRanger": true, "MutatingAdmissionPolicy": true, "MutatingAdmissionWebhook": true,
+	"NodeRestriction": true, "PodSecurity": true, "Priority": true, "ResourceQuota": true, "RuntimeClass": true,
+	"ValidatingAdmissionPolicy": true, "ValidatingAdmissionWebhook": true,
+}
+
+func (k Kubernetes) validate(path *field.Path) (errs field.ErrorList) {
+	for _, plugin := range slices.Sorted(maps.Keys(k.AdmissionPlugins)) {
+		if on, fixed := fixedPlugins[plugin]; fixed && on != k.AdmissionPlugins[plugin] {
+			errs = append(errs, field.Forbidden(path.Child("admissionPlugins").Key(plugin), fmt.Sprintf("Landfall needs it to be %t", on)))
 		}
 	}
 	return errs
@@ -42,7 +59,7 @@ func (t Topology) validateClusters() field.ErrorList {
 	}
 	if t.Members == nil {
 		errs := ValidateNodes(t.Nodes, nodes)
-		if t.Karmada.Version != "" || len(t.Karmada.FeatureGates) > 0 {
+		if t.Karmada.Version != "" || len(t.Karmada.FeatureGates)+len(t.Karmada.Flags) > 0 || t.Karmada.SchedulerEstimator {
 			errs = append(errs, field.Forbidden(field.NewPath("karmada"), "Karmada runs only in a topology with members"))
 		}
 		return errs

@@ -39,6 +39,7 @@ const (
 	KarmadaWebhook             = "karmada-webhook"
 	KarmadaControllerManager   = "karmada-controller-manager"
 	KarmadaScheduler           = "karmada-scheduler"
+	KarmadaSchedulerEstimator  = "karmada-scheduler-estimator"
 
 	KyvernoProgram              = "kyverno"
 	KyvernoReportsController    = "kyverno-reports-controller"

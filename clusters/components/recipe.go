@@ -66,6 +66,7 @@ var recipes = map[Component]recipe{
 			{name: KarmadaWebhook, dir: "cmd/webhook", versionArgs: versionCommand},
 			{name: KarmadaControllerManager, dir: "cmd/controller-manager", versionArgs: versionCommand},
 			{name: KarmadaScheduler, dir: "cmd/scheduler", versionArgs: versionCommand},
+			{name: KarmadaSchedulerEstimator, dir: "cmd/scheduler-estimator", versionArgs: versionCommand, onRequest: true},
 		},
 		assets: []string{"charts/karmada/_crds", "artifacts/deploy"},
 		stamps: func(v string) []string {

@@ -76,9 +76,9 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 			Args: []string{"--kubeconfig=" + control.Kubeconfig, "--config=" + configPath, "--manage-all-nodes", "--cidr=10.128.0.1/10", "--v=WARN"},
 		},
 		Client: gateway.Client{
-			Identity: gateway.As("system:node:kwok", "system:nodes"),
+			Identity: k.identity,
 			Wrap: func(next http.Handler) http.Handler {
-				return k.listPods(k.asKubelet(cluster.NoteRefusals(components.Kubelet, next)))
+				return k.listPods(k.asKubelet(cluster.NoteRefusals(components.Kubelet, k.awaitRestriction(next))))
 			},
 		},
 	})

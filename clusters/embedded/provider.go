@@ -3,6 +3,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -14,8 +15,11 @@ import (
 	"github.com/landfall/landfall/clusters/internal/fleet"
 )
 
-// startTimeout covers a start, but no build. It only ever ends one that would hang.
-const startTimeout = 5 * time.Minute
+const (
+	// A start gets at least shortestStart, so that a timeout chosen for quick steps does not end a healthy one.
+	shortestStart = 30 * time.Second
+	defaultStart  = 2 * time.Minute
+)
 
 // Provider implements [clusters.Provider].
 type Provider struct{ store *components.Store }
@@ -38,7 +42,7 @@ func (p *Provider) Start(ctx context.Context, spec clusters.Spec) (clusters.Flee
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(cmp.Or(spec.Timeout, defaultStart), shortestStart))
 	defer cancel()
 	started, err := fleet.Start(ctx, p.store, kubernetes, spec, host)
 	if err != nil {
@@ -70,6 +74,9 @@ func (p *Provider) programs(ctx context.Context, spec clusters.Spec) (kubernetes
 type host struct{ etcd, kwok components.Install }
 
 func (h host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
+	if !plan.Karmada {
+		plan.Manifests = append(plan.Manifests, kwokBinding)
+	}
 	server, err := apiserver.Start(ctx, run, plan, h.etcd)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 
 	"google.golang.org/grpc/credentials"
@@ -25,13 +28,14 @@ import (
 
 // Paths and ports in the control plane's machine.
 const (
-	pkiDir       = "/etc/kubernetes/pki"
-	sharedDir    = "/landfall"
-	patchesDir   = "/kind/landfall"
-	kubeletFile  = "/var/lib/kubelet/config.yaml"
-	kubeletFlags = "/var/lib/kubelet/kubeadm-flags.env"
-	etcdPort     = 2379
-	apiPort      = 6443
+	pkiDir         = "/etc/kubernetes/pki"
+	authorizerFile = pkiDir + "/authorizer.conf"
+	sharedDir      = "/landfall"
+	patchesDir     = "/kind/landfall"
+	kubeletFile    = "/var/lib/kubelet/config.yaml"
+	kubeletFlags   = "/var/lib/kubelet/kubeadm-flags.env"
+	etcdPort       = 2379
+	apiPort        = 6443
 )
 
 // kubeadm sets up etcd and the API server, and no more: so there is no bootstrap token, which in
@@ -87,10 +91,11 @@ func (h *host) startControlPlane(ctx context.Context, run *control.Run, plan con
 	_, err = made[0].run(ctx, files{
 		pkiDir + "/ca.crt": run.Authority.Cert, pkiDir + "/ca.key": run.Authority.Key,
 		pkiDir + "/etcd/ca.crt": etcdAuthority.Cert, pkiDir + "/etcd/ca.key": etcdAuthority.Key,
-		pkiDir + "/tokens.csv":                   []byte(plane.server.Admin.BearerToken + ",kubernetes-admin,\n"),
+		pkiDir + "/tokens.csv":                   apiserver.TokenFile(plane.server.Admin),
+		authorizerFile:                           run.Authorizer,
 		pkiDir + "/egress.yaml":                  []byte(egressConfig),
 		patchesDir + "/etcd+json.json":           staticPodPatch([]string{"--unsafe-no-fsync"}),
-		patchesDir + "/kube-apiserver+json.json": apiServerPatch(plan),
+		patchesDir + "/kube-apiserver+json.json": apiServerPatch(plan, run.Kubernetes.Minor()),
 		kubeletFile:                              plane.kubeletConfig,
 		kubeletFlags:                             []byte(standaloneFlags),
 	}, controlPlaneScript)
@@ -112,7 +117,11 @@ func (h *host) share(group *process.Group) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tunnel, err := openTunnel(folder, group.Reserved)
+	short, err := group.SocketPath(filepath.Join(filepath.Base(folder), tunnelSocket))
+	if err != nil {
+		return "", err
+	}
+	tunnel, err := openTunnel(filepath.Dir(short), group.Reserved)
 	if err != nil {
 		return "", err
 	}
@@ -181,16 +190,22 @@ func staticPodPatch(flags []string, more ...operation) []byte {
 	return encoded
 }
 
-func apiServerPatch(plan control.Plan) []byte {
-	flags := append([]string{
-		// This comes after Node and RBAC. Callers need the run's credentials, and past that, a step's
-		// user needs no role that a policy could see.
-		"--authorization-mode=AlwaysAllow", "--anonymous-auth=false", "--enable-bootstrap-token-auth=false",
+// hasTunnel is false where the engine runs in a virtual machine, which cannot share a socket.
+const hasTunnel = runtime.GOOS == "linux"
+
+func apiServerPatch(plan control.Plan, minor int) []byte {
+	// Either comes after kubeadm's Node and RBAC.
+	authorizer := []string{"--authorization-mode=AlwaysAllow"}
+	if hasTunnel {
+		authorizer = control.AuthorizerArgs(authorizerFile)
+	}
+	flags := slices.Concat(authorizer, []string{
+		"--anonymous-auth=false", "--enable-bootstrap-token-auth=false",
 		fmt.Sprintf("--token-auth-file=%s/tokens.csv", pkiDir), fmt.Sprintf("--egress-selector-config-file=%s/egress.yaml", pkiDir),
 		// Settling counts on watches that come straight from etcd, and on no request being shed.
 		"--watch-cache=false", "--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
 		"--endpoint-reconciler-type=none", "--profiling=false",
-	}, plan.APIServerArgs...)
+	}, plan.SettingsArgs(minor), plan.APIServerArgs)
 	if gates := plan.Kubernetes.FeatureGates; len(gates) > 0 {
 		flags = append(flags, control.GateFlag(gates))
 	}

@@ -30,14 +30,12 @@ type host struct {
 // Boot implements [fleet.Host].
 func (h *host) Boot(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
 	if plan.Karmada {
-		return h.bootHub(ctx, run, plan)
+		return h.bootKarmada(ctx, run, plan)
 	}
 	plane, err := h.startControlPlane(ctx, run, plan)
 	if err != nil {
 		return nil, err
 	}
-	// A real Pod mounts the ConfigMap that this one writes.
-	plan.Controllers = append(plan.Controllers, "root-ca-cert-publisher")
 	cluster, err := control.Attach(run, plan, plane.server.Admin, plane.server.Journal)
 	if err != nil {
 		return nil, err
@@ -61,8 +59,8 @@ func blame(ctx context.Context, component string, err error) error {
 	return &clusters.ComponentError{Component: component, Problem: "failed: " + err.Error()}
 }
 
-// bootHub needs no container, as a Karmada control plane has no nodes.
-func (h *host) bootHub(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
+// bootKarmada needs no container, as a Karmada control plane has no nodes.
+func (h *host) bootKarmada(ctx context.Context, run *control.Run, plan control.Plan) (*control.Cluster, error) {
 	server, err := apiserver.Start(ctx, run, plan, h.etcd)
 	if err != nil {
 		return nil, err

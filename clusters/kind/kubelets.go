@@ -1,9 +1,11 @@
 package kind
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
@@ -193,6 +195,19 @@ func (k *kubelets) check() error {
 		}
 		if stated := capacityOf(w.node); node.Status.Allocatable.Memory().IsZero() && !stated.Memory().IsZero() {
 			return &clusters.ComponentError{Component: k.Name(), Problem: fmt.Sprintf("of node/%s died and was restarted", node.Name)}
+		}
+	}
+	if !hasTunnel {
+		return asksAuthorizer(k.cluster.Journal.Changed())
+	}
+	return nil
+}
+
+// asksAuthorizer finds an admission policy that would be misled by an API server that allows everything.
+func asksAuthorizer(entries []*journal.Entry) error {
+	for _, entry := range entries {
+		if strings.HasSuffix(string(entry.Resource), "admissionpolicies") && bytes.Contains(entry.Value, []byte("authorizer.")) {
+			return &clusters.UnsupportedError{Reason: fmt.Sprintf("%s asks CEL's authorizer, which on kind needs Linux", entry.Object().GetName())}
 		}
 	}
 	return nil

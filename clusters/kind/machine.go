@@ -19,6 +19,7 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/process"
 )
 
@@ -65,6 +66,7 @@ func (h *host) create(ctx context.Context, serves string, first v1alpha4.Node, c
 		Nodes: append([]v1alpha4.Node{first}, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, count-1)...),
 		Networking: v1alpha4.Networking{
 			APIServerAddress: process.Loopback, APIServerPort: int32(apiPort), DisableDefaultCNI: true, KubeProxyMode: "none",
+			ServiceSubnet: control.ServiceRange,
 		},
 		KubeadmConfigPatches: []string{kubeadmSettings, kubeletSettings},
 	}

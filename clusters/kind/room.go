@@ -2,7 +2,6 @@ package kind
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,7 +75,7 @@ func (h *host) admit(spec clusters.Spec) error {
 		if name == clusters.ControlPlane && len(spec.Topology.Members) > 0 {
 			continue
 		}
-		if spec.Topology.KyvernoOf(name) != nil && runtime.GOOS != "linux" {
+		if spec.Topology.KyvernoOf(name) != nil && !hasTunnel {
 			return &clusters.UnsupportedError{Reason: "Kyverno on kind needs Linux: a node reaches its webhooks through a socket that a virtual machine cannot share"}
 		}
 		for _, group := range slices.Concat(spec.Topology.NodesOf(name), spec.Added[name]) {

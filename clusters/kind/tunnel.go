@@ -27,7 +27,7 @@ egressSelections:
 func openTunnel(folder string, allowed func(port int) bool) (io.Closer, error) {
 	listener, err := net.Listen("unix", filepath.Join(folder, tunnelSocket))
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a socket in the run folder (set TMPDIR to a short path): %w", err)
+		return nil, fmt.Errorf("cannot make a socket in the run folder: %w", err)
 	}
 	server := &http.Server{Handler: tunnel(allowed), ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(listener) }()

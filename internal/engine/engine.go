@@ -52,6 +52,7 @@ type history struct {
 
 // Start runs the clusters of a spec. The options must be complete.
 func Start(ctx context.Context, spec clusters.Spec, options Options) (*Engine, error) {
+	spec.Timeout = options.Timeout
 	fleet, err := options.Provider.Start(ctx, spec)
 	if err != nil {
 		return nil, err

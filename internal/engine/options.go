@@ -68,7 +68,8 @@ func (o Options) SpecOf(s *scenario.Scenario) clusters.Spec {
 	return clusters.Spec{
 		Topology: o.withVersions(s.Topology), Added: added, Events: o.Events, Availability: availabilityOf(s.Steps),
 		Scores: needs.Eligible || o.Thorough, Eligible: needs.Eligible || o.Thorough, Reports: needs.Reports, Background: needsBackground(s.Steps),
-		Mutations: appliesMutation(s.Steps...),
+		Mutations:      appliesMutation(s.Steps...),
+		FreshDiscovery: needsFreshDiscovery(s.Steps),
 	}
 }
 
@@ -88,7 +89,9 @@ func (o Options) withVersions(topology clusters.Topology) clusters.Topology {
 		if settings == nil {
 			return nil
 		}
-		return &clusters.Kyverno{Version: cmp.Or(o.Versions.Kyverno, settings.Version), Config: settings.Config}
+		chosen := *settings
+		chosen.Version = cmp.Or(o.Versions.Kyverno, settings.Version)
+		return &chosen
 	}
 	topology.Kubernetes.Version = cmp.Or(o.Versions.Kubernetes, topology.Kubernetes.Version)
 	topology.Karmada.Version = cmp.Or(o.Versions.Karmada, topology.Karmada.Version)

@@ -18,7 +18,7 @@ func (e *refusedError) Error() string { return fmt.Sprintf("%s is refused: %s", 
 
 // prepare gives the cluster, before any policy, all that the resources and policies take for granted.
 func (r *run) prepare(ctx context.Context) error {
-	given := slices.Concat(r.given, r.targets, r.user.bindings())
+	given := slices.Concat(r.given, r.targets, r.user.bindings(), []scenario.Object{permission()})
 	definitions := only(given, isDefinition)
 	if err := r.provide(ctx, definitions, put); err != nil {
 		return err

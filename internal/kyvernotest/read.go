@@ -74,9 +74,17 @@ func read(root manifest.Node, options scenario.Options) (*scenario.Scenario, err
 	maps.Copy(labels, r.file.Metadata.Labels)
 	return &scenario.Scenario{
 		Name: nameOf(root), Description: cmp.Or(r.file.Metadata.Name, r.file.Name), Labels: labels, Source: r.source,
-		Topology: clusters.Topology{Kyverno: &clusters.Kyverno{}}, Driver: r.test, Notes: r.read.Notes,
+		Topology: clusters.Topology{Kyverno: r.kyverno()}, Driver: r.test, Notes: r.read.Notes,
 		Files: slices.Compact(slices.Sorted(slices.Values(append(r.read.Files, manifest.Absolute(root.File))))),
 	}, nil
+}
+
+// kyverno turns exceptions on for a file that has any, as Kyverno's CLI always honours them.
+func (t *test) kyverno() *clusters.Kyverno {
+	if !slices.ContainsFunc(t.Fixtures(), func(object scenario.Object) bool { return object.GetKind() == "PolicyException" }) {
+		return &clusters.Kyverno{}
+	}
+	return &clusters.Kyverno{Flags: map[string]string{"enablePolicyException": "true", "exceptionNamespace": "*"}}
 }
 
 // nameOf is the file's path from the working directory, which machines with the same checkout

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -117,7 +118,15 @@ func needsOf(object scenario.Object, namespace string) (needs []scenario.Object)
 	return needs
 }
 
-// name is empty if the administrator will do.
+// permission lets Kyverno do anything. Its CLI asks for none, so no test file states the roles that its policies need.
+func permission() scenario.Object {
+	return newObject(rbacv1.GroupName+"/v1", "ClusterRoleBinding", "", "landfall:kyverno", map[string]any{
+		"roleRef":  map[string]any{"apiGroup": rbacv1.GroupName, "kind": "ClusterRole", "name": "cluster-admin"},
+		"subjects": []any{map[string]any{"apiGroup": rbacv1.GroupName, "kind": "Group", "name": "system:serviceaccounts:kyverno"}},
+	})
+}
+
+// name is empty if the default user will do.
 func (u userInfo) name() string {
 	if len(u.Roles)+len(u.ClusterRoles)+len(u.UserInfo.Groups)+len(u.UserInfo.Extra) > 0 {
 		return cmp.Or(u.UserInfo.Username, "landfall")

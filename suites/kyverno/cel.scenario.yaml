@@ -49,7 +49,7 @@ kind: Scenario
 name: validating-policy-exception
 description: The CEL kinds have a PolicyException of their own.
 labels: {area: kyverno, topic: cel}
-topology: topologies/two-pools.yaml
+topology: topologies/exceptions.yaml
 steps:
   - apply:
       - ../../fixtures/kyverno/policies/cel-require-team.yaml

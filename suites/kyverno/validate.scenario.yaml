@@ -171,7 +171,7 @@ kind: Scenario
 name: exception-lets-one-pod-in
 description: A PolicyException covers the objects that it matches, and no others.
 labels: {area: kyverno, topic: validate}
-topology: topologies/two-pools.yaml
+topology: topologies/exceptions.yaml
 steps:
   - apply:
       - ../../fixtures/kyverno/policies/require-team.yaml

@@ -6,11 +6,14 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 
 	"google.golang.org/grpc/credentials/insecure"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall/landfall/clusters/components"
@@ -37,7 +40,11 @@ func socketName(cluster string) string { return "etcd-" + digest(cluster)[:8] + 
 // Start runs etcd, restores the seed if there is one, and starts the API server.
 func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd components.Install) (*Server, error) {
 	socket, peer := EtcdURL(plan.Name), "unix://peer-"+socketName(plan.Name)
-	_, err := run.Group.Start(process.Command{
+	path, err := run.Group.SocketPath(socketName(plan.Name))
+	if err != nil {
+		return nil, err
+	}
+	_, err = run.Group.Start(process.Command{
 		Name: plan.Label(components.EtcdProgram), Program: etcd.Program(components.EtcdProgram),
 		Args: []string{
 			"--data-dir=data-" + socketName(plan.Name), "--unsafe-no-fsync", "--log-level=error", "--quota-backend-bytes=8589934592",
@@ -62,13 +69,13 @@ func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd compon
 	if err := s.launch(run, plan, tokens); err != nil {
 		return nil, err
 	}
-	if s.Journal, err = journal.Open(ctx, "unix://"+run.Group.Path(socketName(plan.Name)), insecure.NewCredentials(), run.Changed); err != nil {
+	if s.Journal, err = journal.Open(ctx, "unix://"+path, insecure.NewCredentials(), run.Changed); err != nil {
 		return nil, err
 	}
 	writes := s.seed.load()
 	s.seeded = len(writes) > 0
 	if err = cmp.Or(s.Journal.Write(ctx, writes...), control.PlantCanaries(ctx, s.Journal)); err == nil {
-		_, err = fmt.Fprintf(release, "%s,%s,\n", s.Admin.BearerToken, adminName)
+		_, err = release.Write(TokenFile(s.Admin))
 	}
 	if err != nil {
 		_ = s.Journal.Close()
@@ -77,10 +84,17 @@ func Start(ctx context.Context, run *control.Run, plan control.Plan, etcd compon
 	return s, nil
 }
 
-const adminName = "kubernetes-admin"
+// TokenFile makes the bearer of a configuration's token an administrator.
+func TokenFile(admin *rest.Config) []byte {
+	return []byte(admin.BearerToken + ",kubernetes-admin,,system:masters\n")
+}
 
 func (s *Server) launch(run *control.Run, plan control.Plan, tokens *os.File) error {
 	port, err := run.Group.Port()
+	if err != nil {
+		return err
+	}
+	authorizer, err := run.Group.WriteFile(plan.Label("authorizer")+".kubeconfig", run.Authorizer)
 	if err != nil {
 		return err
 	}
@@ -93,16 +107,18 @@ func (s *Server) launch(run *control.Run, plan control.Plan, tokens *os.File) er
 		"--etcd-servers="+EtcdURL(plan.Name), "--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file="+run.Files.Key, "--service-account-signing-key-file="+run.Files.Key,
-		"--service-cluster-ip-range=10.96.0.0/16", "--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range="+control.ServiceRange, "--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none",
 		"--allow-privileged", "--profiling=false", "--enable-priority-and-fairness=false",
 		"--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
-		// Callers need the run's credentials. Past that, a step's user needs no role that a policy could see.
-		"--token-auth-file=/dev/stdin", "--anonymous-auth=false", "--authorization-mode=AlwaysAllow",
+		"--token-auth-file=/dev/stdin", "--anonymous-auth=false", "--authorization-mode=Node,RBAC",
 		// Filling the caches is most of a start, and reads from etcd are never stale.
 		"--watch-cache=false",
 	)
-	command := run.Command(plan, components.KubeAPIServer, append(args, plan.APIServerArgs...)...)
+	args = slices.Concat(args, control.AuthorizerArgs(authorizer), plan.SettingsArgs(run.Kubernetes.Minor()), plan.APIServerArgs)
+	command := run.Command(plan, components.KubeAPIServer, args...)
 	command.Stdin = tokens
+	command.Settings = slices.AppendSeq(command.Settings, maps.Keys(plan.Kubernetes.AdmissionPlugins))
+	command.Settings = slices.AppendSeq(command.Settings, maps.Keys(plan.Kubernetes.RuntimeConfig))
 	_, err = run.Group.Start(command)
 	return err
 }
@@ -126,12 +142,39 @@ func (s *Server) Open(ctx context.Context, cluster *control.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if !s.seeded {
-		if err := cluster.Install(ctx); err != nil {
-			return fmt.Errorf("installing add-ons: %w", err)
-		}
-		s.seed.save(s.Journal.Dump())
+	if s.seeded {
+		cluster.Gateway.Open()
+		return s.Journal.Sync(ctx)
 	}
+	return s.install(ctx, cluster)
+}
+
+// install does the slow part of a first start, and saves its effect as the seed.
+func (s *Server) install(ctx context.Context, cluster *control.Cluster) error {
+	manifests := cluster.Plan.Manifests
+	if !cluster.Plan.Karmada {
+		manifests = append(control.KubeadmBindings(), manifests...)
+	}
+	if err := cluster.Install(ctx, manifests); err != nil {
+		return fmt.Errorf("installing add-ons: %w", err)
+	}
+	// The API server creates its Service once it is ready, and looks for it every ten seconds.
+	wait := control.YetTo(cluster.Plan.Label(components.KubeAPIServer), "create service/kubernetes")
+	err := cluster.Until(ctx, wait, func() bool { return cluster.Existed(corev1.Resource("services"), "default", "kubernetes") })
+	if err != nil {
+		return err
+	}
+	writes := s.Journal.Dump()
 	cluster.Gateway.Open()
-	return s.Journal.Sync(ctx)
+	if err := cluster.AwaitAggregation(ctx); err != nil {
+		return err
+	}
+	// Of the controllers' work only the aggregated roles are saved: the rest has this run's certificate.
+	for i, write := range writes {
+		if entry := s.Journal.Entry(write.Key); entry != nil && slices.Contains(control.RBAC, entry.Resource) {
+			writes[i].Value = entry.Value
+		}
+	}
+	s.seed.save(writes)
+	return nil
 }

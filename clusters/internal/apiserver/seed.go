@@ -16,7 +16,7 @@ import (
 )
 
 // seedFormat changes whenever the API server's flags or the layout of a seed do.
-const seedFormat = 1
+const seedFormat = 2
 
 // seed is the path of the objects that a new cluster starts with, saved from an earlier start:
 // the API server's own, and the add-ons' CRDs. It holds no credentials. It is only a cache, so
@@ -24,7 +24,8 @@ const seedFormat = 1
 type seed string
 
 func seedOf(run *control.Run, plan control.Plan) seed {
-	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Karmada)
+	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Karmada,
+		plan.SettingsArgs(run.Kubernetes.Minor()))
 	manifests := sha256.New()
 	for _, manifest := range plan.Manifests {
 		_, _ = manifests.Write(manifest)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,6 +69,10 @@ type Cluster struct {
 	volumes      *provisioner
 	refusals     *refusals
 	podCollector *podCollector
+	// provenRoles is the last edit of a role or binding that the authorizer is known to have.
+	provenRoles atomic.Int64
+	// definitions is the last edit of a CRD before the first scenario.
+	definitions int64
 	// nodes has each node of the plan as it was stored, to tell one that nobody has touched since.
 	nodes map[string]plannedNode
 }

@@ -18,15 +18,6 @@ import (
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
-// Left out are the controllers that act on the wall clock (CronJobs, autoscalers, Pod garbage
-// collection), and those for networking and certificates, which no verdict depends on.
-const (
-	karmadaControllers  = "namespace,garbagecollector"
-	workloadControllers = karmadaControllers + ",serviceaccount,resourcequota,deployment,replicaset,replicationcontroller," +
-		"statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,persistentvolume-binder," +
-		"pvc-protection,pv-protection,ephemeral-volume,resource-claim-controller"
-)
-
 // Settling reads the metrics twice a step, and these labels are most of their bulk. The metrics
 // cannot be turned off, but a label with no allowed value collapses into one series.
 var unusedLabels = map[string][]string{
@@ -65,7 +56,7 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 	}
 	command := c.Run.Command(c.Plan, components.KubeControllerManager, append(args,
 		"--kubeconfig="+Kubeconfig, "--leader-elect=false", "--profiling=false",
-		"--controllers="+strings.Join(append([]string{enabled}, c.Plan.Controllers...), ","),
+		"--controllers="+enabled, "--root-ca-file="+c.Run.Files.CA, "--service-account-private-key-file="+c.Run.Files.Key,
 		"--kube-api-qps=-1", "--authorization-always-allow-paths=",
 		"--flex-volume-plugin-dir="+c.Run.Group.Path("flex"),
 		// Nodes send no heartbeats, and must never be taken for lost.
@@ -80,7 +71,7 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 				if c.Turns != nil {
 					next = c.Turns.Intercept(next)
 				}
-				return k.backoffs.noteFailures(k.stopForReset(c.NoteRefusals("", k.holdStatuses(next))))
+				return k.backoffs.noteFailures(k.stopForReset(c.NoteRefusals("", k.holdStatuses(c.ageReplicaSets(next)))))
 			},
 		},
 		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds&name[]=workqueue_retries_total",
@@ -93,7 +84,7 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 // managed cluster, since policies match on it. The user agent ends with the account's name.
 func controllerIdentity(r *http.Request) (string, []string) {
 	account := path.Base(r.UserAgent())
-	if strings.HasSuffix(account, "-informers") || account == "controller-discovery" || strings.Contains(account, "$") {
+	if strings.HasSuffix(account, "-informers") || account == "controller-discovery" || account == "tokens-controller" || strings.Contains(account, "$") {
 		return "system:kube-controller-manager", nil
 	}
 	return "system:serviceaccount:kube-system:" + account, nil

@@ -54,6 +54,8 @@ func (c *Cluster) TrustBarriers() {
 	for _, barrier := range c.barriers {
 		barrier.proven = c.Journal.Edited(barrier.Resources...)
 	}
+	c.provenRoles.Store(c.Journal.Edited(RBAC...))
+	c.definitions = c.Journal.Edited(journal.Definitions)
 }
 
 // Enforce implements [clusters.Cluster].
@@ -87,7 +89,11 @@ func (c *Cluster) Enforce(ctx context.Context) error {
 }
 
 func (c *Cluster) builtinBarriers() []*Barrier {
-	barriers := []*Barrier{{Resources: []journal.Resource{journal.Definitions}, Prove: c.proveDefinitions}}
+	barriers := []*Barrier{
+		{Resources: []journal.Resource{journal.Definitions}, Prove: c.proveDefinitions},
+		{Resources: []journal.Resource{journal.Namespaces}, Prove: c.awaitRootCAs},
+		{Resources: RBAC, Prove: c.enforceRoles},
+	}
 	for _, canary := range pluginCanaries {
 		barriers = append(barriers, &Barrier{
 			Resources: []journal.Resource{canary.resource},

@@ -22,12 +22,12 @@ import (
 // Documents splits a program's own YAML file. Nothing is parsed: CRDs are megabytes, and most runs need none.
 func Documents(file []byte) [][]byte { return bytes.Split(file, []byte("\n---\n")) }
 
-// Install creates the plan's manifests, and waits until the CRDs among them are served.
-func (c *Cluster) Install(ctx context.Context) error {
-	if err := c.create(ctx, c.Plan.Manifests, ""); err != nil {
+// Install creates manifests, and waits until the roles among them are in force and the CRDs are served.
+func (c *Cluster) Install(ctx context.Context, manifests [][]byte) error {
+	if err := c.create(ctx, manifests, ""); err != nil {
 		return err
 	}
-	if err := c.Journal.Sync(ctx); err != nil {
+	if err := c.ProveRoles(ctx); err != nil {
 		return err
 	}
 	if err := c.proveDefinitions(ctx, 0); err != nil {

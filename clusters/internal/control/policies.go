@@ -26,6 +26,9 @@ func (c *Cluster) policyBarriers() []*Barrier {
 		b := &policyBarrier{cluster: c, kind: kind, policies: journal.Resource(prefix + "ies"), bindings: journal.Resource(prefix + "ybindings")}
 		b.Barrier = Barrier{Resources: []journal.Resource{b.policies, b.bindings}, Prove: b.prove}
 		barriers = append(barriers, &b.Barrier)
+		if kind == mutatingPolicy {
+			barriers = append(barriers, c.schemaBarrier(b))
+		}
 	}
 	return barriers
 }

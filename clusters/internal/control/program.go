@@ -24,7 +24,7 @@ const (
 	// Port is a loopback port for the program to listen on, and Address the same with its host.
 	Port    = "$(PORT)"
 	Address = process.Loopback + ":" + Port
-	// WebhookPort is another, for a program that serves its webhooks apart.
+	// WebhookPort is another, for a program that serves webhooks or gRPC apart.
 	WebhookPort = "$(WEBHOOK_PORT)"
 	// CABundle is the run's authority, as a manifest has it.
 	CABundle = "$(CA_BUNDLE)"
@@ -42,6 +42,8 @@ type Description struct {
 	// Manifests are created once it is up. The webhooks among them are called at the URL in Webhook.
 	Manifests [][]byte
 	Webhook   string
+	// ReliesOn is text that Landfall reads in its answers, log or stacks. A binary that lacks any is refused.
+	ReliesOn []string
 	// Leads says that it is up once it has taken its lease, and not as soon as it answers.
 	Leads bool
 	// Status, if set, is a URL at which the program answers for as long as it has not stalled.
@@ -66,6 +68,9 @@ type Program struct {
 func (c *Cluster) Start(d Description) (*Program, error) {
 	p := &Program{Description: d, cluster: c, clusters: []*Cluster{c}}
 	p.Doubt()
+	if err := p.verify(); err != nil {
+		return nil, err
+	}
 	for peer, client := range d.Peers {
 		client.Name, p.clusters = d.Name, append(p.clusters, peer)
 		if _, err := peer.Gateway.Admit(client); err != nil {
@@ -114,9 +119,9 @@ func (p *Program) connect() error {
 		values = append(values, variable, strconv.Itoa(port))
 	}
 	p.variables = strings.NewReplacer(values...)
-	p.Status, p.Webhook = p.variables.Replace(p.Status), p.variables.Replace(p.Webhook)
+	p.Status, p.Webhook = p.Expand(p.Status), p.Expand(p.Webhook)
 	for i, arg := range p.Args {
-		p.Args[i] = p.variables.Replace(arg)
+		p.Args[i] = p.Expand(arg)
 	}
 	return nil
 }
@@ -140,13 +145,16 @@ func (c *Cluster) Launch(ctx context.Context, d Description) (*Program, error) {
 	}
 	var manifests [][]byte
 	for _, manifest := range d.Manifests {
-		manifests = append(manifests, []byte(p.variables.Replace(string(manifest))))
+		manifests = append(manifests, []byte(p.Expand(string(manifest))))
 	}
 	if err := c.create(ctx, manifests, p.Webhook); err != nil || d.Webhook == "" {
 		return p, err
 	}
 	return p, c.ProveWebhooks(ctx)
 }
+
+// Expand gives the variables in a text their values.
+func (p *Program) Expand(text string) string { return p.variables.Replace(text) }
 
 // Seen is what its own cluster's gateway has seen of the program.
 func (p *Program) Seen() gateway.Seen { return p.cluster.Gateway.Seen(p.Name) }

@@ -4,6 +4,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -30,6 +31,9 @@ type Run struct {
 	Changed *signal.Signal
 	// Files has a serving certificate for loopback, and the authority's.
 	Files struct{ CA, Cert, Key string }
+	// Authorizer is the kubeconfig with which an API server asks whether a request is a step's own.
+	Authorizer []byte
+	steps      steps
 	// statuses asks the programs how they are.
 	statuses *http.Client
 }
@@ -68,6 +72,9 @@ func NewRun(store *components.Store, kubernetes components.Install) (*Run, error
 			return nil, err
 		}
 	}
+	if run.Authorizer, err = run.startAuthorizer(); err != nil {
+		return nil, errors.Join(err, group.Close())
+	}
 	return run, nil
 }
 
@@ -99,8 +106,6 @@ type Plan struct {
 	Eligible     bool
 	Availability clusters.Availability
 	Events       bool
-	// Controllers are further ones of the controller manager, which a provider needs.
-	Controllers []string
 	// APIServerArgs are further flags that an add-on needs.
 	APIServerArgs []string
 	// Manifests are what is the same for every run, such as an add-on's CRDs. A provider may restore
@@ -131,12 +136,14 @@ func (r *Run) Command(plan Plan, program string, args ...string) process.Command
 }
 
 // GateFlag writes feature gates as a flag.
-func GateFlag(gates map[string]bool) string {
+func GateFlag(gates map[string]bool) string { return "--feature-gates=" + switches(gates) }
+
+func switches(on map[string]bool) string {
 	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		pairs = append(pairs, fmt.Sprintf("%s=%t", name, gates[name]))
+	for _, name := range slices.Sorted(maps.Keys(on)) {
+		pairs = append(pairs, fmt.Sprintf("%s=%t", name, on[name]))
 	}
-	return "--feature-gates=" + strings.Join(pairs, ",")
+	return strings.Join(pairs, ",")
 }
 
 // Wait is unfinished work.

@@ -155,6 +155,7 @@ func (f *Fleet) Fits(spec clusters.Spec) bool {
 	return f.run.Group.Alive().Err() == nil &&
 		have.Kubernetes.Version == want.Kubernetes.Version &&
 		maps.Equal(have.Kubernetes.FeatureGates, want.Kubernetes.FeatureGates) &&
+		!slices.ContainsFunc(f.clusters, func(cluster *control.Cluster) bool { return !cluster.Fits(spec) }) &&
 		slices.Equal(have.ClusterNames(), want.ClusterNames()) &&
 		!slices.ContainsFunc(want.ClusterNames(), func(name string) bool { return !sameKyverno(name) }) &&
 		!slices.ContainsFunc(f.addons, func(addon control.Addon) bool { return !addon.Fits(spec) })

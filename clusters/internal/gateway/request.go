@@ -3,7 +3,9 @@ package gateway
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +15,9 @@ import (
 
 // Request is what an API request's URL names.
 type Request struct {
-	Resource                     schema.GroupResource
-	Namespace, Name, Subresource string
-	Watch                        bool
+	Resource                              schema.GroupResource
+	Version, Namespace, Name, Subresource string
+	Watch                                 bool
 }
 
 // Parse reads a request's URL. It returns the zero value for one that names no resource.
@@ -24,9 +26,9 @@ func Parse(r *http.Request) Request {
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
 	switch {
 	case parts[0] == "api" && len(parts) > 2:
-		parts = parts[2:]
+		request.Version, parts = parts[1], parts[2:]
 	case parts[0] == "apis" && len(parts) > 3:
-		request.Resource.Group, parts = parts[1], parts[3:]
+		request.Resource.Group, request.Version, parts = parts[1], parts[2], parts[3:]
 	default:
 		return request
 	}
@@ -83,4 +85,11 @@ func (a *Answer) Status() metav1.Status {
 	status := metav1.Status{Code: int32(a.Code), Message: http.StatusText(a.Code)}
 	_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(a.body, nil, &status)
 	return status
+}
+
+// Replay sends an answer that was recorded.
+func Replay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	_, _ = w.Write(answer.Body.Bytes())
 }

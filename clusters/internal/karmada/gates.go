@@ -3,11 +3,9 @@ package karmada
 import (
 	"fmt"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,14 +19,9 @@ const failoverGate = "Failover"
 // options is the controller manager's help text, which has this version's flags and gates.
 type options string
 
-func optionsOf(install components.Install) func() (options, error) {
-	return sync.OnceValues(func() (options, error) {
-		help, err := exec.Command(install.Program(components.KarmadaControllerManager), "--help").CombinedOutput()
-		if err != nil {
-			return "", &clusters.ComponentError{Component: components.KarmadaControllerManager, Problem: fmt.Sprintf("cannot list its options: %v", err)}
-		}
-		return options(help), nil
-	})
+func (k *addon) options() (options, error) {
+	help, err := control.Help(k.install, components.KarmadaControllerManager)
+	return options(help), err
 }
 
 var gateLine = regexp.MustCompile(`(\w+)=true\|false \((\w*) ?-? ?default=(true|false)\)`)
@@ -47,7 +40,9 @@ func (o options) gates(set map[string]bool) map[string]bool {
 	return gates
 }
 
-func (o options) has(flag string) bool { return strings.Contains(string(o), flag+" ") }
+func (o options) has(flag string) bool {
+	return control.HasFlag(string(o), strings.TrimPrefix(flag, "--"))
+}
 
 func (k *addon) checkGates() error {
 	set := k.topology.Karmada.FeatureGates
@@ -124,7 +119,7 @@ func (k *addon) gatesOff() map[clusters.Ref][]string {
 }
 
 // gateArgs passes on the topology's gates. Failover does nothing without the further flags, which
-// not every version has and a topology cannot set.
+// not every version has. The topology's own flags come after them.
 func (k *addon) gateArgs(program string) []string {
 	gates := k.topology.Karmada.FeatureGates
 	if len(gates) == 0 {

@@ -3,6 +3,7 @@
 package karmada
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,6 @@ import (
 type addon struct {
 	install  components.Install
 	topology clusters.Topology
-	options  func() (options, error)
 	// gates has every feature gate, or none if the topology sets none.
 	gates map[string]bool
 
@@ -55,13 +55,18 @@ func New(ctx context.Context, store *components.Store, spec clusters.Spec) (cont
 	if len(spec.Topology.Members) == 0 {
 		return nil, nil
 	}
-	install, err := store.Get(ctx, components.Karmada, spec.Topology.Karmada.Version, components.Karmada.DefaultPrograms()...)
+	programs := components.Karmada.DefaultPrograms()
+	if spec.Topology.Karmada.SchedulerEstimator {
+		programs = append(programs, components.KarmadaSchedulerEstimator)
+	}
+	install, err := store.Get(ctx, components.Karmada, spec.Topology.Karmada.Version, programs...)
 	if err != nil {
 		return nil, err
 	}
-	k := &addon{install: install, topology: spec.Topology, options: optionsOf(install)}
+	k := &addon{install: install, topology: spec.Topology}
 	k.steering.forget()
-	if err := k.checkGates(); err != nil {
+	fetch := func(string) (components.Install, error) { return install, nil }
+	if err := cmp.Or(k.checkGates(), k.flags().Check(fetch, programs...)); err != nil {
 		return nil, err
 	}
 	return k, nil
@@ -103,7 +108,7 @@ func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
 	k.controlPlane = all[0]
 	k.store = &store{journal: k.controlPlane.Journal, decoded: map[journal.Resource]map[*journal.Entry]stored{}}
 	for _, cluster := range all[1:] {
-		m, err := k.connect(cluster)
+		m, err := k.connect(ctx, cluster)
 		if err != nil {
 			return err
 		}
@@ -113,17 +118,20 @@ func (k *addon) Start(ctx context.Context, all []*control.Cluster) error {
 	for _, start := range []func(context.Context) error{k.startAggregated, k.startWebhook} {
 		starts.Go(func() error { return start(starting) })
 	}
+	if k.topology.Karmada.SchedulerEstimator {
+		starts.Go(func() error { return k.eachMember(starting, k.startEstimator) })
+	}
 	if err := starts.Wait(); err != nil {
 		return err
 	}
-	if err := k.startScheduler(); err != nil {
+	if err := k.startScheduler(ctx); err != nil {
 		return err
 	}
 	if err := k.startController(ctx); err != nil {
 		return err
 	}
 	k.serve()
-	return nil
+	return k.verifyProbes(ctx)
 }
 
 func (k *addon) writePair(name string, pair pki.Pair) (cert, key string, err error) {
@@ -140,7 +148,8 @@ func (k *addon) Describe(versions *clusters.Versions) { versions.Karmada = k.ins
 // Fits implements [control.Addon].
 func (k *addon) Fits(spec clusters.Spec) bool {
 	have, want := k.topology.Karmada, spec.Topology.Karmada
-	return have.Version == want.Version && maps.Equal(have.FeatureGates, want.FeatureGates)
+	return have.Version == want.Version && maps.Equal(have.FeatureGates, want.FeatureGates) && maps.Equal(have.Flags, want.Flags) &&
+		have.SchedulerEstimator == want.SchedulerEstimator
 }
 
 // Unwind implements [control.Addon]. It empties the control plane before the members are touched, so that

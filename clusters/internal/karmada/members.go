@@ -25,8 +25,10 @@ const unreported = -1
 // member is a cluster that is joined to Karmada in push mode.
 type member struct {
 	*control.Cluster
-	link    *link
-	removed func() bool
+	link *link
+	// estimator is nil unless the topology asks for it.
+	estimator *control.Program
+	removed   func() bool
 	// registered is what its Cluster object was last told of it.
 	registered *clusters.Member
 	// reported is the revision of the member that its status in Karmada describes.
@@ -36,7 +38,20 @@ type member struct {
 	discovery discovery
 }
 
-func (k *addon) connect(cluster *control.Cluster) (m *member, err error) {
+// joinRole is what joining a member lets Karmada do there: anything to any object.
+const joinRole = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: %q}
+rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}, {nonResourceURLs: ["*"], verbs: [get]}]`
+
+func (k *addon) connect(ctx context.Context, cluster *control.Cluster) (m *member, err error) {
+	account := "karmada-" + cluster.Name()
+	role := "karmada-controller-manager:" + account
+	subject := fmt.Sprintf("{kind: ServiceAccount, namespace: %s, name: %s}", clusterNamespace, account)
+	if err := cluster.Install(ctx, [][]byte{fmt.Appendf(nil, joinRole, role), control.Binding(role, role, subject)}); err != nil {
+		return nil, err
+	}
 	key := registrations.Key("", cluster.Name())
 	m = &member{Cluster: cluster, removed: func() bool { return k.controlPlane.Journal.Entry(key) == nil }}
 	m.link, err = newLink(cluster, m.removed)

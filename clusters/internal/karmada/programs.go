@@ -7,9 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 
@@ -24,10 +27,23 @@ import (
 // frontProxy is the name under which the control plane's API server passes requests to the aggregated one.
 const frontProxy = "front-proxy"
 
+// statusController has a queue that never rests.
+const statusController = "cluster-status-controller"
+
+// reservedFlags say where Karmada listens or connects, or on which settling and its evidence depend.
+var reservedFlags = regexp.MustCompile(`^(.*kubeconfig|master|.*-(address|port|file|file-name|dir)|etcd-.*|auth.*|requestheader-.*|leader-elect.*|` +
+	`feature-gates|v|vmodule|log.*|watch-cache|cluster-name|cluster-status-update-frequency|cluster-(failure|success)-threshold|` +
+	`concurrent-cluster-syncs|enable-scheduler-estimator|scheduler-estimator-.*|insecure-.*|scheduler-name|enable-pprof)$`)
+
+func (k *addon) flags() control.Flags {
+	return control.Flags{Path: "karmada.flags", Values: k.topology.Karmada.Flags, Reserved: reservedFlags}
+}
+
 // describe has what Karmada's programs have in common. If read reports true of a line of the log,
 // someone may be waiting for it.
-func (k *addon) describe(name string, read func([]byte) bool, args ...string) control.Description {
-	return control.Description{
+func (k *addon) describe(name string, read func([]byte) bool, args ...string) (control.Description, error) {
+	d := control.Description{
+		ReliesOn: reliesOn[name],
 		Command: process.Command{
 			Name: name, Program: k.install.Program(name),
 			Args: slices.Concat(k.gateArgs(name), args,
@@ -39,13 +55,19 @@ func (k *addon) describe(name string, read func([]byte) bool, args ...string) co
 				return !bytes.HasPrefix(line, []byte("I")) && !bytes.Contains(line, []byte(journal.Private))
 			},
 		},
-		Client: gateway.Client{Identity: gateway.As("system:karmada:" + name), AllWatches: true, Wrap: k.intercept},
+		// An installation gives each a certificate in this group.
+		Client: gateway.Client{Identity: gateway.As("system:karmada:"+name, "system:masters"), AllWatches: true, Wrap: k.intercept},
 	}
+	err := k.flags().Add(&d.Command, k.install, name)
+	return d, err
 }
 
 func (k *addon) intercept(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := gateway.Parse(r)
+		if request.Watch {
+			k.store.versions.Store(journal.ResourceOf(request.Resource), path.Join(request.Resource.Group, request.Version))
+		}
 		switch {
 		case request.Resource.Resource == "subjectaccessreviews" && refuseAnonymous(w, r):
 		case r.Method != http.MethodGet && strings.Contains(request.Name, journal.Private):
@@ -59,7 +81,7 @@ func (k *addon) intercept(next http.Handler) http.Handler {
 }
 
 // refuseAnonymous answers the aggregated server's question about a caller with no credentials.
-// It has no flag to refuse them, and the control plane, which takes none such, would allow anything.
+// It has no flag to refuse them, and the control plane, which takes none such, would let it read the APIs' list.
 func refuseAnonymous(w http.ResponseWriter, r *http.Request) bool {
 	if review, ok := gateway.Peek(r).(*authorizationv1.SubjectAccessReview); ok && review.Spec.User != "system:anonymous" {
 		return false
@@ -97,7 +119,7 @@ func (k *addon) startAggregated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := k.describe(name, nil,
+	d, err := k.describe(name, nil,
 		"--bind-address="+process.Loopback, "--secure-port="+control.Port, "--tls-cert-file="+cert, "--tls-private-key-file="+key,
 		"--etcd-servers="+apiserver.EtcdURL(k.controlPlane.Name()), "--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
 		"--watch-cache=false", "--authentication-skip-lookup", "--client-ca-file="+k.run.Files.CA,
@@ -105,6 +127,9 @@ func (k *addon) startAggregated(ctx context.Context) error {
 		"--requestheader-client-ca-file="+k.run.Files.CA, "--requestheader-allowed-names="+frontProxy,
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-")
+	if err != nil {
+		return err
+	}
 	d.Status, d.Manifests = "https://"+control.Address+"/apis/"+clusterVersion, control.Documents([]byte(aggregation))
 	if _, err := k.controlPlane.Launch(ctx, d); err != nil {
 		return err
@@ -123,10 +148,13 @@ func (k *addon) startWebhook(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := k.describe(components.KarmadaWebhook, nil,
+	d, err := k.describe(components.KarmadaWebhook, nil,
 		"--bind-address="+process.Loopback, "--secure-port="+control.Port, "--metrics-bind-address=0", "--health-probe-bind-address=0",
 		"--cert-dir="+filepath.Dir(k.run.Files.Cert),
 		"--tls-cert-file-name="+filepath.Base(k.run.Files.Cert), "--tls-private-key-file-name="+filepath.Base(k.run.Files.Key))
+	if err != nil {
+		return err
+	}
 	d.Webhook, d.Status = "https://"+control.Address, "https://"+control.Address+"/readyz/"
 	d.Manifests = control.Documents(bytes.ReplaceAll(configurations, []byte("{{caBundle}}"), []byte(control.CABundle)))
 	_, err = k.controlPlane.Launch(ctx, d)
@@ -134,18 +162,33 @@ func (k *addon) startWebhook(ctx context.Context) error {
 }
 
 // describeWorker adds what the controller manager and the scheduler have in common.
-func (k *addon) describeWorker(name string, read func([]byte) bool, args ...string) control.Description {
-	d := k.describe(name, read, append(args, "--leader-elect=false", "--metrics-bind-address="+control.Address, "--health-probe-bind-address=0")...)
+func (k *addon) describeWorker(name string, read func([]byte) bool, args ...string) (control.Description, error) {
+	args = append(args, "--leader-elect=false", "--metrics-bind-address="+control.Address, "--health-probe-bind-address=0")
+	d, err := k.describe(name, read, args...)
 	d.Status = "http://" + control.Address + "/metrics"
-	d.Idle = control.Queues{Restless: func(queue string) bool { return queue == "cluster-status-controller" }}
-	return d
+	d.Idle = control.Queues{Restless: func(queue string) bool { return queue == statusController }}
+	return d, err
 }
 
-func (k *addon) startScheduler() (err error) {
-	d := k.describeWorker(components.KarmadaScheduler, k.evidence.read, "--vmodule="+evidenceModules)
+// startScheduler returns once it has reached every estimator, since it would decide without them.
+func (k *addon) startScheduler(ctx context.Context) error {
+	args, err := k.estimatorArgs()
+	if err != nil {
+		return err
+	}
+	var reached atomic.Int64
+	read := func(line []byte) bool {
+		return bytes.HasSuffix(line, []byte(connected)) && reached.Add(1) > 0 || k.evidence.read(line)
+	}
+	d, err := k.describeWorker(components.KarmadaScheduler, read, append(args, "--vmodule="+evidenceModules)...)
+	if err != nil {
+		return err
+	}
 	d.Client.Wrap = k.holdDecisions
-	k.scheduler, err = k.controlPlane.Start(d)
-	return err
+	if k.scheduler, err = k.controlPlane.Start(d); err != nil {
+		return err
+	}
+	return k.controlPlane.Until(ctx, control.YetTo(d.Name, "reach the estimators"), func() bool { return int(reached.Load()) >= len(k.estimators()) })
 }
 
 // startController returns once the controller manager watches for templates.
@@ -153,7 +196,7 @@ func (k *addon) startController(ctx context.Context) (err error) {
 	if err := k.discovery.await(ctx, k.controlPlane); err != nil {
 		return err
 	}
-	d := k.describeWorker(components.KarmadaControllerManager, k.failures.read,
+	d, err := k.describeWorker(components.KarmadaControllerManager, k.failures.read,
 		// These act on the wall clock, on metrics, or on callers that do not exist here.
 		"--controllers=*,-federatedHorizontalPodAutoscaler,-cronFederatedHorizontalPodAutoscaler,-unifiedAuth,-agentcsrapproving",
 		"--cluster-api-qps=100000", "--cluster-api-burst=100000",
@@ -161,6 +204,9 @@ func (k *addon) startController(ctx context.Context) (err error) {
 		// Each member's link holds its health check, and so a worker, until there is news.
 		"--cluster-status-update-frequency=1ms", fmt.Sprintf("--concurrent-cluster-syncs=%d", len(k.members)+1),
 		"--cluster-failure-threshold=0s", "--cluster-success-threshold=0s")
+	if err != nil {
+		return err
+	}
 	d.Peers = map[*control.Cluster]gateway.Client{}
 	for _, m := range k.members {
 		d.Peers[m.Cluster], m.reported = m.link.client(), unreported

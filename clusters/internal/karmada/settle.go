@@ -13,12 +13,16 @@ import (
 // Counters implements [control.Participant].
 func (k *addon) Counters(ctx context.Context) (string, *control.Wait, error) {
 	var figures []int64
-	for _, p := range []*control.Program{k.controller, k.scheduler} {
+	for _, p := range append(k.estimators(), k.controller, k.scheduler) {
 		if p == nil {
 			continue
 		}
 		if err := p.AwaitSleep(ctx); err != nil {
 			return "", nil, err
+		}
+		if p.Idle == nil {
+			// An estimator only keeps its caches, and answers from them.
+			continue
 		}
 		figure, wait := p.Work(ctx)
 		if wait != nil {

@@ -20,6 +20,8 @@ type stored interface{ base() *object }
 // store reads Karmada's objects from the control plane's journal, and decodes each revision once.
 type store struct {
 	journal *journal.Journal
+	// versions has, by resource, the API version in which Karmada watches it, and so selects it.
+	versions sync.Map
 
 	mu      sync.Mutex
 	decoded map[journal.Resource]map[*journal.Entry]stored
@@ -102,7 +104,7 @@ func (s *store) chain() *chain {
 		worksOf: map[clusters.Ref]map[string]*work{},
 	}
 	for _, entry := range s.journal.Changed() {
-		if t, ok := templateOf(entry); ok {
+		if t, ok := s.templateOf(entry); ok {
 			c.templates, c.templateOf[t.ref] = append(c.templates, t), t
 		}
 	}
@@ -129,7 +131,7 @@ func (c *chain) claimOf(t template) *policy {
 	return nil
 }
 
-func templateOf(entry *journal.Entry) (template, bool) {
+func (s *store) templateOf(entry *journal.Entry) (template, bool) {
 	if strings.Contains(string(entry.Resource), "karmada.io/") {
 		return template{}, false
 	}
@@ -143,6 +145,9 @@ func templateOf(entry *journal.Entry) (template, bool) {
 		return t, false
 	}
 	t.ref = clusters.Ref{APIVersion: kinds[0].GroupVersion().String(), Kind: kinds[0].Kind, Namespace: t.GetNamespace(), Name: t.GetName()}
+	if watched, ok := s.versions.Load(entry.Resource); ok {
+		t.ref.APIVersion = watched.(string)
+	}
 	return t, true
 }
 

@@ -9,6 +9,7 @@ package kyverno
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +42,14 @@ func New(ctx context.Context, store *components.Store, spec clusters.Spec) (cont
 		if err != nil {
 			return nil, err
 		}
-		a.instances = append(a.instances, &instance{name: name, spec: spec, install: install, fetched: programs})
+		k := &instance{name: name, spec: spec, install: install, fetched: programs}
+		fetch := func(program string) (components.Install, error) {
+			return store.Get(ctx, components.Kyverno, settings.Version, program)
+		}
+		if err := k.flags().Check(fetch, components.Kyverno.DefaultPrograms()...); err != nil {
+			return nil, err
+		}
+		a.instances = append(a.instances, k)
 	}
 	if len(a.instances) == 0 {
 		return nil, nil
@@ -64,7 +72,10 @@ func (a *addon) Plan(_ *control.Run, plans []control.Plan) (err error) {
 			return err
 		}
 		plan := &plans[slices.IndexFunc(plans, func(plan control.Plan) bool { return plan.Name == k.name })]
-		plan.Manifests = slices.Concat(plan.Manifests, k.release.documents["Namespace"], k.release.documents[definitionKind])
+		for _, kind := range []string{"Namespace", definitionKind, "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"} {
+			plan.Manifests = append(plan.Manifests, k.release.documents[kind]...)
+		}
+		plan.Manifests = append(plan.Manifests, watcherRole...)
 	}
 	// A control plane stores the policies that it propagates, whether or not it runs Kyverno.
 	if k := a.instances[0]; k.name != plans[0].Name {
@@ -94,7 +105,7 @@ func (a *addon) Describe(versions *clusters.Versions) {
 func (a *addon) Fits(spec clusters.Spec) bool {
 	return !slices.ContainsFunc(a.instances, func(k *instance) bool {
 		want := spec.Topology.KyvernoOf(k.name)
-		return want == nil || want.Version != k.settings().Version
+		return want == nil || want.Version != k.settings().Version || !maps.Equal(want.Flags, k.settings().Flags)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/landfall/landfall/clusters"
@@ -26,8 +27,6 @@ var deployments = map[string]string{
 
 // sharedFlags follow upstream's own, and so win over them.
 var sharedFlags = []string{
-	// Upstream's default is to store exceptions and ignore them.
-	"--enablePolicyException=true", "--exceptionNamespace=*",
 	// A cluster that has run for a while knows its CRDs, and has the latest of each ConfigMap.
 	"--crdWatcher=true", "--enableConfigMapCaching=false",
 	"--clientRateLimitQPS=-1", "--eventsRateLimitQPS=-1", "--leaderElectionRetryPeriod=24h", "--resyncPeriod=24h",
@@ -37,10 +36,31 @@ var sharedFlags = []string{
 	"--kubeconfig=" + control.Kubeconfig, "--v=0", "--disableLogColor=true",
 }
 
+// reserved are the flags that say where Kyverno listens or connects, or on which settling and reports depend.
+var reserved = regexp.MustCompile(`^(kubeconfig|serverIP|servicePort|webhookServer\w+|\w+SecretName|profile\w*|metrics(Host|Port)|disableMetrics|` +
+	`otel\w+|\w*[tT]racing\w*|controllerRuntimeMetricsAddress|leaderElectionRetryPeriod|resyncPeriod|crdWatcher|enableConfigMapCaching|` +
+	`aggregateReports|registryCredentialHelpers|enableTuf|tuf\w+)$`)
+
+func (k *instance) flags() control.Flags {
+	return control.Flags{Path: "kyverno.flags", Values: k.settings().Flags, Reserved: reserved}
+}
+
 // idle has what Kyverno's goroutines add to those of any Go program.
 var idle = control.Goroutines{
 	Midway:   []string{"utils/controller.reconcile(", ").syncUpdateRequest(", ").syncPolicy("},
 	Standing: []string{"report/aggregate.NewController.func", "controllers/certmanager."},
+}
+
+// reliesOn has the frames of each program that tell work from rest, as a binary ends their names,
+// and the wording in which the engine finds who denied a request.
+var reliesOn = map[string][]string{
+	components.KyvernoProgram: {
+		"utils/controller.reconcile\x00", ").reconcileHandler\x00", "controllers/certmanager.",
+		"resource %s was blocked due to the following policies", "mutation policy %s error: %v", "failed to apply policy %s rules %v",
+		"Policy %s failed: %s", "Policy %s error: %s", "Policy %s: %s", "Resource: %s/%s, Kind: %s, Errors: %v",
+	},
+	components.KyvernoReportsController:    {"utils/controller.reconcile\x00", "report/aggregate.NewController.func", lastScan},
+	components.KyvernoBackgroundController: {").syncUpdateRequest\x00", ").syncPolicy\x00"},
 }
 
 // launch starts a controller, and returns once it leads and has nothing to do.
@@ -61,7 +81,7 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 	for _, variable := range container.Env {
 		env = append(env, variable.Name+"="+variable.Value)
 	}
-	return c.Launch(ctx, control.Description{
+	d := control.Description{
 		Command: process.Command{
 			Name: c.Plan.Label(name), Program: k.install.Program(name), Read: worthKeeping(),
 			Args: slices.Concat(container.Args, sharedFlags, flags),
@@ -70,13 +90,18 @@ func (k *instance) launch(ctx context.Context, name string, flags ...string) (p 
 				"TUF_ROOT="+c.Run.Group.Path("sigstore"), "DISABLE_HTTP2=true"),
 		},
 		Client: gateway.Client{
-			Identity: gateway.As("system:serviceaccount:" + namespace + ":" + account),
+			Identity: gateway.As(accountPrefix + account),
 			Wrap:     func(next http.Handler) http.Handler { return k.screen(name, next) },
 			// A background scan or a generate rule would find the private objects.
 			AllWatches: true, StopsWatches: true, NoPrivate: true,
 		},
 		Leads: true, Status: control.GoroutinesURL, Idle: idle,
-	})
+		ReliesOn: append([]string{"client-go/rest.(*Request).", "WaitForCacheSync"}, reliesOn[name]...),
+	}
+	if err := k.flags().Add(&d.Command, k.install, name); err != nil {
+		return nil, err
+	}
+	return c.Launch(ctx, d)
 }
 
 // worthKeeping drops the list of flags that would push a refused one out of the log's tail.

@@ -21,6 +21,8 @@ const (
 	// namespace is where the manifest puts Kyverno, and configName its ConfigMap.
 	namespace  = "kyverno"
 	configName = "kyverno"
+	// accountPrefix begins the user name of each of its controllers.
+	accountPrefix = "system:serviceaccount:" + namespace + ":"
 )
 
 // release is what one version of Kyverno installs by default.
@@ -63,6 +65,15 @@ func decode[T any](documents [][]byte) ([]T, error) {
 		}
 	}
 	return objects, nil
+}
+
+// watcherRole is what Kyverno's chart adds to its roles along with --crdWatcher.
+var watcherRole = [][]byte{[]byte(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: "landfall:crd-watcher"}
+rules: [{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}]`),
+	control.Binding("landfall:crd-watcher", "landfall:crd-watcher", `{kind: Group, name: "system:serviceaccounts:`+namespace+`"}`),
 }
 
 const definitionKind = "CustomResourceDefinition"

@@ -9,6 +9,9 @@ import (
 	"github.com/landfall/landfall/internal/kyvernoapi"
 )
 
+// lastScan is an annotation of the reports that a scan writes.
+const lastScan = "audit.kyverno.io/last-scan-time"
+
 // scan returns once Kyverno has reported on every request, and on every object as it is now.
 func (k *instance) scan(ctx context.Context) (err error) {
 	j, policies := k.cluster.Journal, k.policies()
@@ -27,7 +30,7 @@ func (k *instance) scan(ctx context.Context) (err error) {
 		}
 	}
 	scanned := func(entry *journal.Entry) bool {
-		return entry.Object().GetAnnotations()["audit.kyverno.io/last-scan-time"] != ""
+		return entry.Object().GetAnnotations()[lastScan] != ""
 	}
 	if err := k.deleteReports(ctx, scanned); err != nil {
 		return err

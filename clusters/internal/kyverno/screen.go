@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/landfall/landfall/clusters/components"
+	"github.com/landfall/landfall/clusters/internal/control"
 	"github.com/landfall/landfall/clusters/internal/gateway"
 	"github.com/landfall/landfall/clusters/internal/journal"
 	"github.com/landfall/landfall/internal/kyvernoapi"
@@ -19,7 +19,7 @@ import (
 
 // screen spares the API server what changes no verdict, and notes which schemas admission has been sent.
 func (k *instance) screen(program string, next http.Handler) http.Handler {
-	reviews := &reviews{journal: k.cluster.Journal, next: next}
+	reviews := &reviews{cluster: k.cluster, next: next}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := gateway.Parse(r)
 		switch {
@@ -33,7 +33,7 @@ func (k *instance) screen(program string, next http.Handler) http.Handler {
 			index, answer := &schemaIndex{definitions: k.cluster.Journal.Edited(journal.Definitions)}, httptest.NewRecorder()
 			next.ServeHTTP(answer, r)
 			index.text = answer.Body.String()
-			replay(w, answer)
+			gateway.Replay(w, answer)
 			k.schemas.Store(index)
 		default:
 			next.ServeHTTP(w, r)
@@ -41,10 +41,10 @@ func (k *instance) screen(program string, next http.Handler) http.Handler {
 	})
 }
 
-// reviews repeats the API server's answers about permissions for as long as no role or binding
+// reviews repeats the API server's answers about Kyverno's own permissions for as long as no role or binding
 // changes. Kyverno asks the same thirty questions, one after the other, about every policy.
 type reviews struct {
-	journal *journal.Journal
+	cluster *control.Cluster
 	next    http.Handler
 	answers sync.Map
 }
@@ -52,20 +52,15 @@ type reviews struct {
 func (c *reviews) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	question := fmt.Sprint(r.URL.Path, string(body), c.journal.Edited("roles", "rolebindings", "clusterroles", "clusterrolebindings"))
+	roles, inForce := c.cluster.RolesInForce()
+	question := fmt.Sprint(r.URL.Path, string(body), roles)
 	known, _ := c.answers.Load(question)
 	answer, ok := known.(*httptest.ResponseRecorder)
 	if !ok {
 		answer = httptest.NewRecorder()
-		if c.next.ServeHTTP(answer, r); answer.Code == http.StatusCreated {
+		if c.next.ServeHTTP(answer, r); answer.Code == http.StatusCreated && inForce && bytes.Contains(body, []byte(accountPrefix)) {
 			c.answers.Store(question, answer)
 		}
 	}
-	replay(w, answer)
-}
-
-func replay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
-	maps.Copy(w.Header(), answer.Header())
-	w.WriteHeader(answer.Code)
-	_, _ = w.Write(answer.Body.Bytes())
+	gateway.Replay(w, answer)
 }

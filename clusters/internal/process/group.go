@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -61,6 +62,19 @@ func NewGroup() (*Group, error) {
 
 // Path returns the path of a file in the run folder.
 func (g *Group) Path(name string) string { return filepath.Join(g.folder.path, name) }
+
+// SocketPath is Path for a Unix socket, whose path can have only about a hundred bytes. On Linux it
+// leads through this process's handle on the folder, and so is short whatever TMPDIR is.
+func (g *Group) SocketPath(name string) (string, error) {
+	const longest = 103
+	if runtime.GOOS == "linux" {
+		return filepath.Join(fmt.Sprint("/proc/self/fd/", g.folder.lock.Fd()), name), nil
+	}
+	if path := g.Path(name); len(path) > longest {
+		return "", fmt.Errorf("TMPDIR is %d characters too long for a Unix socket in it: set it to a shorter path", len(path)-longest)
+	}
+	return g.Path(name), nil
+}
 
 // WriteFile stores a file that only this user can read, and returns its path.
 func (g *Group) WriteFile(name string, content []byte) (string, error) {

@@ -7,7 +7,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/landfall/landfall/clusters"
@@ -73,4 +75,32 @@ func TestAReservedPortCanBeListenedOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = listener.Close()
+}
+
+func TestASocketFitsUnderALongTMPDIR(t *testing.T) {
+	long := filepath.Join(t.TempDir(), strings.Repeat("a", 120))
+	if err := os.Mkdir(long, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", long)
+	group, err := NewGroup()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = group.Close() }()
+	path, err := group.SocketPath("socket")
+	if runtime.GOOS != "linux" {
+		if err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+			t.Errorf("got %v, want an error that names TMPDIR", err)
+		}
+		return
+	}
+	listener, err := net.Listen("unix", path)
+	if err == nil {
+		_, err = os.Stat(group.Path("socket"))
+		_ = listener.Close()
+	}
+	if err != nil {
+		t.Error(err)
+	}
 }

@@ -39,7 +39,7 @@ type Client struct {
 
 // New makes no request.
 func New(cluster clusters.Cluster) (*Client, error) {
-	config := cluster.RESTConfig()
+	config := cluster.StepConfig()
 	config.WarningHandler = rest.NoWarnings{}
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {

@@ -25,6 +25,9 @@ import (
 // FieldManager is the name under which the API server records the fields that Landfall sends.
 const FieldManager = "landfall"
 
+// DefaultUser sends the requests of a step that names nobody. It has no role.
+const DefaultUser = "landfall-user"
+
 // The operations of a [Reply].
 const (
 	Create = "create"
@@ -54,7 +57,7 @@ func (r *Reply) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text
 // Writer sends writes as one user. Each waits until all that came before it is in force.
 type Writer struct {
 	*Client
-	// As is nil for the administrator.
+	// As is nil for [DefaultUser].
 	As *scenario.User
 	// UID and Extra complete that user.
 	UID   string
@@ -77,6 +80,7 @@ func (w Writer) send(ctx context.Context, operation string, request *rest.Reques
 	if w.DryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
+	request.SetHeader("Impersonate-User", DefaultUser)
 	if w.As != nil {
 		request.SetHeader("Impersonate-User", w.As.Name)
 		if len(w.As.Groups) > 0 {
