@@ -55,8 +55,8 @@ const standaloneFlags = `KUBELET_KUBEADM_ARGS="--kubeconfig= --bootstrap-kubecon
 // controlPlane is a kind cluster whose API server has been started, and whose workers are idle.
 type controlPlane struct {
 	server apiserver.Server
-	// url is where the workers find the API server.
-	url           string
+	// host is where the workers find the API server.
+	host          string
 	kubeletConfig []byte
 	workers       []*machine
 }
@@ -75,7 +75,7 @@ func (h *host) startControlPlane(ctx context.Context, run *control.Run, plan con
 	if err != nil {
 		return nil, err
 	}
-	plane := &controlPlane{url: "https://" + net.JoinHostPort(made[0].node.String(), strconv.Itoa(apiPort)), workers: made[1:]}
+	plane := &controlPlane{host: made[0].node.String(), workers: made[1:]}
 	if plane.kubeletConfig, err = kubeletConfigOf(ctx, made[0]); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,9 @@ func findEngine(ctx context.Context) (engine, error) {
 		if _, err := exec.LookPath(name); err != nil {
 			continue
 		}
+		if name == "docker" && len(candidates) > 1 && !isDocker(ctx) {
+			continue
+		}
 		_, err := engine(name).run(ctx, nil, "ps", "--quiet")
 		if err == nil || ctx.Err() != nil {
 			return engine(name), err
@@ -45,6 +48,25 @@ func findEngine(ctx context.Context) (engine, error) {
 			name, withoutEngine, err))
 	}
 	return "", cmp.Or(silent, fmt.Errorf("kind needs a container engine, and PATH has no %s. Install one, %s", strings.Join(candidates, " or "), withoutEngine))
+}
+
+// isDocker is false for Podman's or nerdctl's stand-in for the command, which kind cannot drive as Docker.
+func isDocker(ctx context.Context) bool {
+	version, err := engine("docker").run(ctx, nil, "--version")
+	return err != nil || bytes.HasPrefix(version, []byte("Docker version"))
+}
+
+// qualify gives an image the registry that Docker takes for granted. Podman has no default, and
+// kind looks there whatever Podman's own settings say.
+func (e engine) qualify(image string) string {
+	first, _, nested := strings.Cut(image, "/")
+	switch {
+	case e != "podman" || nested && (strings.ContainsAny(first, ".:") || first == "localhost"):
+		return image
+	case nested:
+		return "docker.io/" + image
+	}
+	return "docker.io/library/" + image
 }
 
 func (e engine) library() *cluster.Provider {

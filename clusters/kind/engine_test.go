@@ -19,7 +19,9 @@ const fakeDocker = `#!/bin/sh
 [ -z "$DOWN" ] || { echo "$DOWN" >&2; exit 1; }
 among() { case " $2 " in *" $1 "*) ;; *) echo "no such image" >&2; exit 1 ;; esac; }
 case "$1 $2" in
-"image inspect") among "$4" "$LOCAL" ;;
+"--version ") echo "${BANNER:-Docker version 28.0.1}" ;;
+"image inspect") [ "$3" = -- ] || { echo linux/arm64; exit; }; among "$4" "$LOCAL" ;;
+"exec --privileged") shift 4; exec /bin/"$@" ;;
 "pull --quiet") among "$4" "$REMOTE" ;;
 "run --rm") printf '%s\n2\n8388608\n128\n8192\n' "${6##*:}" ;;
 "ps -a") ls "$CLUSTERS" ;;
@@ -32,7 +34,7 @@ esac
 func fakeEngine(t *testing.T) string {
 	t.Helper()
 	bin, made := t.TempDir(), t.TempDir()
-	for _, tool := range []string{"ls", "grep", "rm"} {
+	for _, tool := range []string{"ls", "grep", "rm", "sed", "head"} {
 		path, err := exec.LookPath(tool)
 		if err := cmp.Or(err, os.Symlink(path, filepath.Join(bin, tool))); err != nil {
 			t.Fatal(err)
@@ -123,4 +125,46 @@ func TestImageOfAnotherMinorVersionIsRefused(t *testing.T) {
 		t.Errorf("got %v, want bad input", err)
 	}
 	wantError(t, err, "--kubernetes 1.34.1")
+}
+
+func TestPodmanBehindDockersNameGetsQualifiedImages(t *testing.T) {
+	fakeEngine(t)
+	if err := os.Symlink("docker", filepath.Join(os.Getenv("PATH"), "podman")); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("BANNER", "podman version 5.4.2")
+	t.Setenv("REMOTE", "docker.io/kindest/node:v1.35.8")
+	provider := newProvider(t, Options{})
+	found, err := provider.imageFor(t.Context(), "1.35.8")
+	if provider.engine != "podman" || found.name != os.Getenv("REMOTE") {
+		t.Errorf("got %s, %q and %v", provider.engine, found.name, err)
+	}
+	for name, want := range map[string]string{
+		"node:v1": "docker.io/library/node:v1", "localhost/node": "localhost/node", "mirror.example:5000/a/node": "mirror.example:5000/a/node",
+	} {
+		if got := provider.engine.qualify(name); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyTheEnginesPlatformOfAnImageIsImported(t *testing.T) {
+	folder := fakeEngine(t)
+	archive, ctr := filepath.Join(folder, "archive"), "#!/bin/sh\nread -r content; echo \"$content $*\" >\"$CLUSTERS/imported\"\n"
+	err := errors.Join(os.WriteFile(archive, []byte("layers\n"), 0o600), os.WriteFile(filepath.Join(os.Getenv("PATH"), "ctr"), []byte(ctr), 0o700))
+	if err = cmp.Or(err, engine("docker").importImage(t.Context(), "worker", "shop:dev", archive)); err != nil {
+		t.Fatal(err)
+	}
+	imported, _ := os.ReadFile(filepath.Join(folder, "imported"))
+	if want := "layers --namespace=k8s.io images import --platform=linux/arm64 --digests --snapshotter="; !strings.HasPrefix(string(imported), want) {
+		t.Errorf("got %q, want it to start with %q", imported, want)
+	}
+}
+
+func TestAKubeletReachesItsControlPlaneWithoutTheProxy(t *testing.T) {
+	t.Setenv("NO_PROXY", "172.18.0.0/16,.svc")
+	line, err := exec.Command("/bin/sh", "-ec", directTo("landfall-a-control-plane")).Output()
+	if want := "NO_PROXY=172.18.0.0/16,.svc,landfall-a-control-plane\n"; string(line) != want {
+		t.Errorf("got %q and %v, want %q", line, err, want)
+	}
 }

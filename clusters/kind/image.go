@@ -58,6 +58,9 @@ func (p *Provider) chooseImage(ctx context.Context, asked string) (image, error)
 	case strings.TrimPrefix(asked, "v") == wanted:
 		candidates = candidates[:1]
 	}
+	for i, candidate := range candidates {
+		candidates[i] = p.engine.qualify(candidate)
+	}
 	name, err := p.fetch(ctx, candidates, wanted)
 	if err != nil {
 		return image{}, err

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,8 +39,11 @@ const podNetwork = `{"cniVersion": "0.3.1", "name": "landfall", "plugins": [
 
 // The kubelet reserves the whole host, so that until the node has its stated capacity not even a Pod
 // that tolerates every taint is placed by the host's. This ends the line of flags.
-const launchKubelet = `echo " --system-reserved=cpu=$(nproc),memory=$(` + memoryKiB + `)Ki --enforce-node-allocatable=none" >>` + kubeletFlags + `
-systemctl restart kubelet`
+const reserveHost = `echo " --system-reserved=cpu=$(nproc),memory=$(` + memoryKiB + `)Ki --enforce-node-allocatable=none" >>` + kubeletFlags
+
+// directTo keeps a kubelet's requests to a host from any proxy. kind does that only for the machines
+// of one kind cluster, and workers that were added later are of another.
+func directTo(host string) string { return `echo "NO_PROXY=${NO_PROXY:-},` + host + `"` }
 
 // killPods ends every container at once, whatever its grace period. It fails if there is none.
 const killPods = "systemctl kill --signal=KILL kubelet-kubepods.slice || true"
@@ -138,7 +143,8 @@ func (k *kubelets) node(name string) *corev1.Node {
 
 func (k *kubelets) startKubelet(ctx context.Context, w worker) error {
 	authority := k.cluster.Run.Authority
-	identity, err := authority.RESTConfig(k.plane.url, "system:node:"+w.node.Name, "system:nodes")
+	identity, err := authority.RESTConfig("https://"+net.JoinHostPort(k.plane.host, strconv.Itoa(apiPort)),
+		"system:node:"+w.node.Name, "system:nodes")
 	if err != nil {
 		return err
 	}
@@ -157,7 +163,7 @@ func (k *kubelets) startKubelet(ctx context.Context, w worker) error {
 		"/etc/cni/net.d/landfall.conflist": fmt.Appendf(nil, podNetwork, slices.Index(k.plane.workers, w.machine)),
 		kubeletFile:                        k.plane.kubeletConfig,
 		kubeletFlags:                       []byte("KUBELET_KUBEADM_ARGS=" + flags),
-	}, launchKubelet)
+	}, strings.Join([]string{reserveHost, directTo(k.plane.host) + " >>" + kubeletFlags, "systemctl restart kubelet"}, "\n"))
 	return err
 }
 

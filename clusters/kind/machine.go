@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
-	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/landfall/landfall/clusters"
@@ -133,18 +132,34 @@ func (h *host) load(ctx context.Context, group *process.Group, machines []*machi
 		if _, err := h.provider.engine.run(ctx, nil, "save", "--output", path, "--", name); err != nil {
 			return fmt.Errorf("loading %s: %w", name, err)
 		}
-		err := all(ctx, machines, func(_ context.Context, m *machine) error {
-			archive, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			return errors.Join(nodeutils.LoadImageArchive(m.node, archive), archive.Close())
+		err := all(ctx, machines, func(ctx context.Context, m *machine) error {
+			return h.provider.engine.importImage(ctx, m.node.String(), name, path)
 		})
 		if err := errors.Join(err, os.Remove(path)); err != nil {
 			return fmt.Errorf("loading %s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// importScript takes the platform. kind's entrypoint writes the snapshotter that suits the host's file system.
+const importScript = `snapshotter=$(sed -n 's/^ *snapshotter *= *"\(..*\)".*/\1/p' /etc/containerd/config.toml | head -n 1)
+ctr --namespace=k8s.io images import --platform="$1" --digests --snapshotter="${snapshotter:-overlayfs}" -`
+
+// importImage takes from an archive the one platform that the engine has of the image. kind's own
+// loader asks for all that its index lists, and fails on those that were never pulled.
+func (e engine) importImage(ctx context.Context, container, image, path string) error {
+	platform, err := e.run(ctx, nil, "image", "inspect", "--format={{.Os}}/{{.Architecture}}", "--", image)
+	if err != nil {
+		return err
+	}
+	archive, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = e.run(ctx, archive, "exec", "--privileged", "--interactive", container,
+		"sh", "-ec", importScript, "-", strings.TrimSpace(string(platform)))
+	return errors.Join(err, archive.Close())
 }
 
 // all runs the work for every item at once, and returns the first error.
