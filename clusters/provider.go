@@ -41,7 +41,7 @@ type Spec struct {
 	// FreshDiscovery asks for API servers that have served no CRD of an earlier scenario. Admission
 	// policies read a kind's scope and schema from caches that no reset can clear.
 	FreshDiscovery bool
-	// Timeout bounds the start, apart from builds. A provider adds what its machines need.
+	// Timeout bounds the start of each cluster, apart from builds. A provider adds what its machines need.
 	Timeout time.Duration
 	// Events stores the controllers' Events, which only a person with kubectl reads.
 	Events bool

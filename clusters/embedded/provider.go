@@ -42,7 +42,8 @@ func (p *Provider) Start(ctx context.Context, spec clusters.Spec) (clusters.Flee
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(cmp.Or(spec.Timeout, defaultStart), shortestStart))
+	each := max(cmp.Or(spec.Timeout, defaultStart), shortestStart)
+	ctx, cancel := context.WithTimeout(ctx, each*time.Duration(len(spec.Topology.ClusterNames())))
 	defer cancel()
 	started, err := fleet.Start(ctx, p.store, kubernetes, spec, host)
 	if err != nil {

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,4 +36,17 @@ func policyReports(ctx context.Context, m member) ([]result.PolicyResult, error)
 		}
 		return served.GroupResource(), err
 	})
+}
+
+// cleanupKind matches every way to name the policies that Kyverno's cleanup controller validates.
+var cleanupKind = regexp.MustCompile(`(?i)^((cluster)?cleanup|(namespaced)?deleting)polic(y|ies)\b|^(c?cleanpol|n?dpol)$`)
+
+// unanswerable refuses a verdict that only the cleanup controller could give.
+func unanswerable(step scenario.Step) error {
+	for _, expectation := range step.Expect {
+		if asked, ok := expectation.(*scenario.ExpectAdmission); ok && cleanupKind.MatchString(asked.Ref.Kind) {
+			return fmt.Errorf("no verdict on %s: Kyverno's cleanup controller, which validates it, does not run", asked.Ref)
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -29,7 +30,7 @@ func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, err
 	ctx, cancel := e.bound(ctx, wait.Duration)
 	defer cancel()
 	target, err := e.member(step.Cluster)
-	if err != nil {
+	if err = cmp.Or(err, unanswerable(step)); err != nil {
 		return judge.Input{}, err
 	}
 	for _, m := range e.members {

@@ -4,9 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
@@ -92,6 +96,7 @@ func (c *Cluster) builtinBarriers() []*Barrier {
 	barriers := []*Barrier{
 		{Resources: []journal.Resource{journal.Definitions}, Prove: c.proveDefinitions},
 		{Resources: []journal.Resource{journal.Namespaces}, Prove: c.awaitRootCAs},
+		{Resources: []journal.Resource{journal.Definitions, journal.Quotas}, Prove: c.countCustomResources},
 		{Resources: RBAC, Prove: c.enforceRoles},
 	}
 	for _, canary := range pluginCanaries {
@@ -124,16 +129,19 @@ func (c *Cluster) proveDefinitions(ctx context.Context, _ int) error {
 
 type definition struct {
 	Spec struct {
-		Group    string
-		Names    struct{ Plural string }
-		Versions []struct {
-			Name   string
-			Served bool
-		}
+		Group, Scope string
+		Names        struct{ Plural string }
+		Versions     []definedVersion
 	}
 	Status struct {
-		Conditions []struct{ Type, Status, LastTransitionTime string }
+		AcceptedNames struct{ Plural string }
+		Conditions    []struct{ Type, Status, LastTransitionTime string }
 	}
+}
+
+type definedVersion struct {
+	Name   string
+	Served bool
 }
 
 // longAgo replaces the time at which a CRD was established. For two seconds after that time the
@@ -167,6 +175,13 @@ func (c *Cluster) served(ctx context.Context, key string) (bool, error) {
 		}
 		listed, err := api.Get().AbsPath("/apis", crd.Spec.Group, version.Name).SetHeader("Accept", "application/json").MaxRetries(0).DoRaw(ctx)
 		if err != nil || !strings.Contains(string(listed), fmt.Sprintf(`"name":%q`, crd.Spec.Names.Plural)) {
+			return false, nil
+		}
+		// Programs read the list of all APIs, which lags behind that of one version.
+		_, all, _, _ := discovery.NewDiscoveryClient(api).GroupsAndMaybeResources()
+		resources := all[schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}]
+		ours := func(resource metav1.APIResource) bool { return resource.Name == crd.Spec.Names.Plural }
+		if resources == nil || !slices.ContainsFunc(resources.APIResources, ours) {
 			return false, nil
 		}
 	}

@@ -178,6 +178,17 @@ func (p *Program) Stop() {
 	}
 }
 
+// restart replaces the process with another that has the same arguments. It is for a program with no peers.
+func (p *Program) restart() (err error) {
+	p.Process.Stop()
+	p.cluster.Gateway.Dismiss(p.Name)
+	p.Doubt()
+	if _, err = p.cluster.Gateway.Admit(p.Client); err == nil {
+		p.Process, err = p.cluster.Run.Group.Start(p.Command)
+	}
+	return err
+}
+
 // status returns the program's answer, or why there is none. If it has died, the run's context
 // ends and says so.
 func (p *Program) status(ctx context.Context) (status []byte, problem string) {

@@ -3,16 +3,20 @@ package control
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
@@ -71,6 +75,36 @@ func (c *Cluster) schemaBarrier(policies *policyBarrier) *Barrier {
 		}
 		return context.Cause(ctx)
 	}}
+}
+
+// countCustomResources has a quota count a kind that is newer than the controller manager. That
+// looks for new kinds only twice a minute, and a restart is quicker.
+func (c *Cluster) countCustomResources(ctx context.Context, _ int) error {
+	counted := func() bool {
+		for _, quota := range journal.List[*corev1.ResourceQuota](c.Journal, journal.Quotas) {
+			for name := range quota.Status.Hard {
+				crd := c.Journal.Entry(journal.Definitions.Key("", strings.TrimPrefix(string(name), "count/")))
+				if _, known := quota.Status.Used[name]; !known && crd != nil && countable(crd) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	if counted() {
+		return nil
+	}
+	manager := c.Program(components.KubeControllerManager)
+	if err := manager.restart(); err != nil {
+		return err
+	}
+	return c.Until(ctx, YetTo(manager.Name, "count a custom resource for a quota"), counted)
+}
+
+func countable(entry *journal.Entry) bool {
+	var crd definition
+	return json.Unmarshal(entry.Value, &crd) == nil && crd.Spec.Scope == "Namespaced" && len(crd.Status.AcceptedNames.Plural) > 0 &&
+		entry.Object().GetDeletionTimestamp() == nil && slices.ContainsFunc(crd.Spec.Versions, func(v definedVersion) bool { return v.Served })
 }
 
 // Fits reports whether a reset can make the cluster match the spec.

@@ -35,11 +35,9 @@ type steps struct {
 type stepRequest struct {
 	gateway.Request
 	user, verb string
-	// bound is set once the API server has asked whether the user may bind a role.
-	bound bool
+	// granted is set once the API server has asked whether the user may give away rights.
+	granted bool
 }
-
-var verbs = map[string]string{http.MethodPost: "create", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete"}
 
 // startAuthorizer serves the run's steps, and returns the kubeconfig with which an API server asks.
 func (r *Run) startAuthorizer() ([]byte, error) {
@@ -106,11 +104,9 @@ func (r *stepRequest) needs(asked *authorizationv1.ResourceAttributes) bool {
 	switch {
 	case asked.Verb == r.verb && resource == r.Resource:
 		return asked.Version != "*" && asked.Subresource == r.Subresource && asked.Name == r.Name
-	case r.Resource.Group == rbacv1.GroupName && asked.Verb == "escalate":
-		return asked.Version != "*"
-	case r.Resource.Group == rbacv1.GroupName && asked.Verb == "bind" && !r.bound:
-		// This is of every version too, but comes before any validating policy.
-		r.bound = true
+	case r.Resource.Group == rbacv1.GroupName && (asked.Verb == "escalate" || asked.Verb == "bind") && !r.granted:
+		// This is of every version too, but is asked once, before any validating policy.
+		r.granted = true
 		return true
 	}
 	// Who writes an admission policy has to be able to read its parameters. No policy sees that request.

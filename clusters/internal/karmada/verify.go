@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -29,7 +29,7 @@ var reliesOn = map[string][]string{
 // verifyProbes has the scheduler give one replica to any member, for each UID of the probes. If
 // both go to the same one, the probes would hide every tie over a spare replica.
 func (k *addon) verifyProbes(ctx context.Context) error {
-	if len(k.members) < 2 {
+	if len(k.members) < 2 || k.gates[overcommitGate] {
 		return nil
 	}
 	return k.run.Verify(k.scheduler.Program, fmt.Sprint("probes ", probeUIDs), func() error {
@@ -56,7 +56,7 @@ func (k *addon) verifyProbes(ctx context.Context) error {
 		patches := k.evidence.take().patches
 		a, errA := renaming{}.targetsIn(patches[probes[0].GetName()], &binding{})
 		b, errB := renaming{}.targetsIn(patches[probes[1].GetName()], &binding{})
-		if errA != nil || errB != nil || len(a) == 0 || len(b) == 0 || slices.Equal(a, b) {
+		if errA != nil || errB != nil || len(a) == 0 || len(b) == 0 || maps.Equal(splitOf(a), splitOf(b)) {
 			return control.Mismatch(k.scheduler.Name, "it does not break ties by the hash of a UID that Landfall knows (it gave %v and %v)", a, b)
 		}
 		return nil

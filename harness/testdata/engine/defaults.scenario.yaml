@@ -50,9 +50,9 @@ name: a-node-is-restricted
 topology: {nodes: [{name: a}, {name: b}]}
 steps:
   - as: {user: "system:node:a", groups: ["system:nodes"]}
-    label: {node/b: {disk: ssd}}
+    label: {node/b: disk=ssd}
     expect:
-      - {admission: node/b, verdict: admitted} # want: verdict: .*not allowed to modify node
+      - {admission: node/b, verdict: admitted} # want: verdict: invalid .*not allowed to modify node
 ---
 apiVersion: landfall.test/v1
 kind: Scenario
@@ -131,6 +131,11 @@ steps:
       - {apiVersion: example.com/v1, kind: Dial, metadata: {name: d}}
     expect:
       - {object: dial/d, matches: {level: low}}
+  - apply:
+      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: dials}, spec: {hard: {count/dials.example.com: "1"}}}
+      - {apiVersion: example.com/v1, kind: Dial, metadata: {name: second}}
+    expect:
+      - {admission: dial/second, verdict: denied, policy: dials}
 ---
 apiVersion: landfall.test/v1
 kind: Scenario

@@ -183,3 +183,57 @@ steps:
       - {pods: statefulset/needy, running: 2}
       - {pods: deployment/held, running: 0, refused: serviceaccount "held" not found}
       - {pods: all} # want: refused: shop/deployment/held # want: running: shop/deployment/held: 0 # want: pods: shop/deployment/nowhere .*did not deliver
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-rebalancer-is-later-than-the-step-before
+topology: equal.yaml
+steps:
+  - taint: {cluster/east: "busy:NoSchedule"}
+  - apply:
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: halves}
+        spec:
+          resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}]
+          placement:
+            clusterAffinity: {clusterNames: [east, west]}
+            replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted}
+      - ../../../fixtures/karmada/web.yaml
+  - taint: {cluster/east: busy-}
+    expect:
+      - {propagation: deployment/web, clusters: [west]}
+  - apply:
+      - apiVersion: apps.karmada.io/v1alpha1
+        kind: WorkloadRebalancer
+        metadata: {name: web}
+        spec: {workloads: [{apiVersion: apps/v1, kind: Deployment, name: web, namespace: default}]}
+    expect:
+      - {propagation: deployment/web, clusters: [east, west]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: only-the-preferred-version-is-selected
+topology: equal.yaml
+steps:
+  - apply:
+      - apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: dials.example.com}
+        spec:
+          group: example.com
+          scope: Namespaced
+          names: {kind: Dial, plural: dials}
+          versions:
+            - {name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+            - {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}
+      - {apiVersion: example.com/v1beta1, kind: Dial, metadata: {name: old}}
+      - {apiVersion: example.com/v1beta1, kind: Dial, metadata: {name: new}}
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: dials}
+        spec:
+          resourceSelectors: [{apiVersion: example.com/v1beta1, kind: Dial, name: old}, {apiVersion: example.com/v1, kind: Dial, name: new}]
+          placement: {}
+    expect:
+      - {captures: propagationpolicy/dials, objects: [dial/new]}

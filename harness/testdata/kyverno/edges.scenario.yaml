@@ -252,3 +252,46 @@ steps:
   - patch: {configmap/teams: {data: {names: shop}}}
     expect:
       - {object: sandbox/configmap/teams, matches: {data: {names: shop}}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: kyverno-needs-a-role-for-secrets
+topology: topology.yaml
+steps:
+  - apply:
+      - &policy
+        apiVersion: kyverno.io/v1
+        kind: ClusterPolicy
+        metadata: {name: login}
+        spec:
+          rules:
+            - name: login
+              match: {any: [{resources: {kinds: [Namespace]}}]}
+              generate: {apiVersion: v1, kind: Secret, name: login, namespace: "{{ request.object.metadata.name }}", data: {type: Opaque}}
+    expect:
+      - {admission: clusterpolicy/login, verdict: denied, message: requires permissions}
+  - apply:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: secrets
+          labels:
+            rbac.kyverno.io/aggregate-to-admission-controller: "true"
+            rbac.kyverno.io/aggregate-to-background-controller: "true"
+        rules: [{apiGroups: [""], resources: [secrets], verbs: ["*"]}]
+      - *policy
+      - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+    expect:
+      - {object: shop/secret/login, matches: {type: Opaque}}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: exceptions-are-off-by-default
+topology: topology.yaml
+steps:
+  - apply:
+      - ../../../fixtures/kyverno/policies/require-team.yaml
+      - ../../../fixtures/kyverno/policies/except-bare.yaml
+      - ../../../fixtures/kyverno/objects/bare-pod.yaml
+    expect:
+      - {admission: pod/bare, verdict: admitted} # want: verdict: denied
