@@ -110,6 +110,10 @@ func (k *kwok) start(a podAPI) {
 			return condition.Type == corev1.PodReady || slices.Contains(pod.Spec.ReadinessGates, gate)
 		})
 		patch.Status.Conditions = append(patch.Status.Conditions, readiness(pod))
+		// The API server allows a resize only if these are reported. Empty, they leave the spec in force.
+		for i := range patch.Status.ContainerStatuses {
+			patch.Status.ContainerStatuses[i].Resources = &corev1.ResourceRequirements{}
+		}
 		a.setStatus(patch.Status)
 	}
 }
