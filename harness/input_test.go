@@ -45,7 +45,8 @@ func TestRealInput(t *testing.T) {
 			"references [shop/serviceaccount/robot priorityclass/important runtimeclass/sandbox shop/secret/login shop/configmap/settings]",
 			"kinds [customresourcedefinition/gateways.gateway.networking.k8s.io customresourcedefinition/databases.example.com]",
 			"storageClass [storageclass/assumed-default storageclass/fast]",
-			"webhooks [mutatingwebhookconfiguration/everything apiservice/v1.metrics.example.com customresourcedefinition/gadgets.example.com]}]",
+			"webhooks [mutatingwebhookconfiguration/everything apiservice/v1.metrics.example.com customresourcedefinition/gadgets.example.com]",
+			"readinessGates [shop/statefulset/needy]}]",
 		))
 		g.Expect(notPlaced(outcome)).To(MatchRegexp(`^\[{shop/database/big the controller of example.com is not running[^}]*}]$`))
 	})

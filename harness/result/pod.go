@@ -45,7 +45,7 @@ type Pod struct {
 	Node   string     `json:"node,omitempty"`
 	// Ready is set if a Service would send it requests.
 	Ready bool `json:"ready,omitempty"`
-	// Message says why the Pod is not running; for a Pending Pod, in the scheduler's words.
+	// Message says why the Pod is not running, or not ready; for a Pending Pod, in the scheduler's words.
 	Message string `json:"message,omitempty"`
 	// Causes are the reasons in the scheduler's verdict on a Pending Pod.
 	Causes []Cause `json:"causes,omitempty"`

@@ -130,7 +130,7 @@ func (p *podsJudgement) counts() {
 	if len(p.e.Because) > 0 || p.e.Message != nil && !p.e.MessageIsOfStart() {
 		pendingByDefault = some
 	}
-	why := podMessages(p.pending)
+	why := sentences(podMessages(p.pending), podMessages(p.running))
 	if finished := p.inState(result.Finished); len(finished) > 0 {
 		why = sentences(why, podCount(len(finished))+" finished")
 	}
@@ -173,7 +173,7 @@ func (p *podsJudgement) rollout() {
 		}
 	}
 	if got != p.e.Rollout {
-		p.fail("rollout", string(p.e.Rollout), string(got), sentences(append(messages, podMessages(p.pending))...))
+		p.fail("rollout", string(p.e.Rollout), string(got), sentences(append(messages, podMessages(p.pending), podMessages(p.running))...))
 	}
 }
 

@@ -56,8 +56,30 @@ steps:
       - {apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: shop}}
       - {apiVersion: example.com/v1, kind: Scraper, metadata: {name: a}} # want: verdict: invalid .*assume: \[kinds\]
       - ../fixtures/needy.yaml
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: secretive}
+        spec: {containers: [{name: main, image: "pause:3", envFrom: [{secretRef: {name: login}}]}]}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: stateful}
+        spec:
+          containers: [{name: main, image: "pause:3"}]
+          volumes:
+            - {name: data, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: gated}
+        spec:
+          selector: {matchLabels: {app: gated}}
+          template:
+            metadata: {labels: {app: gated}}
+            spec: {readinessGates: [{conditionType: example.com/registered}], containers: [{name: main, image: "pause:3"}]}
     expect:
       - {pods: statefulset/needy, running: 0} # want: refused: .*assume: \[references\]
+      - {pods: pod/secretive, running: 0} # want: pods: the kubelet cannot start.*assume: \[references\]
+      - {pods: pod/stateful, running: 0} # want: pending: .*assume: \[storageClass\]
+      - {pods: deployment/gated, rollout: complete} # want: rollout: stuck .*assume: \[readinessGates\]
 ---
 apiVersion: landfall.test/v1
 kind: Scenario
@@ -143,6 +165,9 @@ steps:
   - patch: {pod/p: *debug}
     subresource: ephemeralcontainers
     expect: [{object: pod/p, matches: {spec: {ephemeralContainers: [{name: debug}]}}}]
+  - patch: {pod/p: {spec: {containers: [{name: main, resources: {requests: {cpu: 2}}}]}}}
+    subresource: resize
+    expect: [{object: pod/p, matches: {spec: {containers: [{resources: {requests: {cpu: 2}}}]}}}]
   - patch: {pod/p: {status: {message: noted}}}
     subresource: status
     expect: [{object: pod/p, matches: {status: {message: noted}}}]

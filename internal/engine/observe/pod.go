@@ -46,7 +46,7 @@ func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
 	case problem != "":
 		return result.NotStarted, problem
 	case pod.Spec.NodeName != "":
-		return result.Running, ""
+		return result.Running, unsetGates(pod)
 	case len(pod.Spec.SchedulingGates) == 0 && !slices.Contains(o.state.Schedulers, pod.Spec.SchedulerName):
 		return result.Unattended, fmt.Sprintf("it asks for the scheduler %q, and the topology's schedulerConfig has no such profile", pod.Spec.SchedulerName)
 	}
@@ -59,6 +59,20 @@ func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
 		return result.Pending, noClaim
 	}
 	return result.Pending, ""
+}
+
+// unsetGates says which readiness gates keep a running Pod from being ready.
+func unsetGates(pod *corev1.Pod) string {
+	var unset []string
+	for _, gate := range pod.Spec.ReadinessGates {
+		if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == gate.ConditionType }) {
+			unset = append(unset, string(gate.ConditionType))
+		}
+	}
+	if len(unset) == 0 {
+		return ""
+	}
+	return "nothing has set the readiness gate " + strings.Join(unset, ", ")
 }
 
 func placementOf(decision clusters.Decision) *result.Placement {
