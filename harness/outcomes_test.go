@@ -221,7 +221,8 @@ func testAnotherAnswer(l luck) {
 func (l luck) writeWithToken() {
 	l.t.Helper()
 	ctx, config := l.t.Context(), l.env.Clusters()[0].RESTConfig()
-	token, err := l.client.CoreV1().ServiceAccounts("default").CreateToken(ctx, "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	accounts := l.client.CoreV1().ServiceAccounts("default")
+	token, err := accounts.CreateToken(ctx, "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	l.Expect(err).To(Succeed())
 	config.BearerToken = token.Status.Token
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}
@@ -261,7 +262,8 @@ func TestExhaustive(t *testing.T) {
 	giveBack()
 
 	scenarios, err := scenario.Parse("testdata/lucky.yaml", []byte(`{apiVersion: landfall.test/v1, kind: Scenario, name: lucky,
-  topology: {nodes: [{name: a}, {name: b}]}, steps: [{apply: fixtures/pod.yaml, expect: [{pods: pod/solo, notNodes: [b]}]}]}`), scenario.Options{})
+  topology: {nodes: [{name: a}, {name: b}]},
+  steps: [{apply: fixtures/pod.yaml, expect: [{pods: pod/solo, notNodes: [b]}]}]}`), scenario.Options{})
 	g.Expect(err).To(Succeed())
 	run, err := runner.Run(ctx, scenarios, harness.RunOptions{Keep: true})
 	g.Expect(err).To(Succeed())

@@ -57,7 +57,7 @@ func randomScenario(seed uint64) string {
 // resting is all of an observation that describes a state and not a step.
 func resting(t *testing.T, step result.Step) string {
 	cluster := step.Observation.Clusters[0]
-	cluster.Evicted = nil
+	cluster.Evicted, cluster.Readiness = nil, nil
 	for i, workload := range cluster.Workloads {
 		// A refusal quotes the name that the latest try would have had.
 		cluster.Workloads[i].Refused = fmt.Sprint(workload.Refused != "")
