@@ -100,6 +100,10 @@ func (k *addon) optionsOf(ctx context.Context, b *binding) (options []option, pa
 		return nil, false, nil
 	}
 	orders, partial := ordersFor(b, answers, k.store.clusters())
+	if len(orders) > 0 && k.topology.Karmada.SchedulerEstimator {
+		// An estimator answers only for its member's own name, and the scheduler would look for one for each alias.
+		orders, partial = nil, true
+	}
 	if len(orders) > 0 {
 		more, err := k.probe(ctx, b, uids, orders)
 		if err != nil {
