@@ -16,7 +16,7 @@ func Contradicted(step result.Step, expectations []scenario.Expectation) bool {
 	found := false
 	for i, check := range step.Checks {
 		plain := slices.ContainsFunc(check.Mismatches, func(m result.Mismatch) bool {
-			return isPlain(m, expectations[i], step.Observation, check.Focus.Object)
+			return isPlain(m, expectations[i])
 		})
 		// A Pod that is stranded or refused changes the counts for a reason that nobody asked about.
 		clouded := slices.ContainsFunc(check.Mismatches, func(m result.Mismatch) bool {
@@ -31,7 +31,7 @@ func Contradicted(step result.Step, expectations []scenario.Expectation) bool {
 }
 
 // isPlain leaves out where Pods are: one Pod in the wrong place says nothing of the others.
-func isPlain(m result.Mismatch, expectation scenario.Expectation, seen *result.Observation, object result.ObjectID) bool {
+func isPlain(m result.Mismatch, expectation scenario.Expectation) bool {
 	switch e := expectation.(type) {
 	case *scenario.ExpectPods:
 		written := map[string]bool{
@@ -41,8 +41,7 @@ func isPlain(m result.Mismatch, expectation scenario.Expectation, seen *result.O
 	case *scenario.ExpectAdmission:
 		return m.Field == "verdict" && m.Actual != string(result.Invalid)
 	case *scenario.ExpectPropagation:
-		lucky := slices.ContainsFunc(seen.Propagations, func(p result.Propagation) bool { return p.Object == object && len(p.Alternatives) > 0 })
-		return !lucky && slices.Contains([]string{"clusters", "notClusters", "replicas"}, m.Field)
+		return slices.Contains([]string{"clusters", "notClusters", "replicas"}, m.Field)
 	case *scenario.ExpectObject:
 		return m.Field == "absent"
 	case *scenario.ExpectDrain:
