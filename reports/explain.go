@@ -147,7 +147,7 @@ func wentWrong(o *result.Observation) []block {
 			}
 			blocks = append(blocks, wrong...)
 		}
-		blocks = append(blocks, neverMade(cluster)...)
+		blocks = append(blocks, refusedOrNotPlaced(cluster)...)
 	}
 	return blocks
 }

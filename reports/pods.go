@@ -51,10 +51,10 @@ func podStates(pods []*result.Pod) string {
 
 // wrongIn explains the Pods of a cluster that do not run, are refused or were never made.
 func wrongIn(cluster *result.Cluster) []block {
-	return append(podsNotRunning(cluster.Name, podsOf(cluster), brief), neverMade(cluster)...)
+	return append(podsNotRunning(cluster.Name, podsOf(cluster), brief), refusedOrNotPlaced(cluster)...)
 }
 
-func neverMade(cluster *result.Cluster) []block {
+func refusedOrNotPlaced(cluster *result.Cluster) []block {
 	var blocks []block
 	add := func(id result.ObjectID, what, label, message string) {
 		b := block{Tone: warn, subject: id.String() + wrapped(" in ", cluster.Name, ""), cause: what + ownName.ReplaceAllString(message, "")}
@@ -66,6 +66,9 @@ func neverMade(cluster *result.Cluster) []block {
 		if w.Refused != "" {
 			add(w.ID, "its Pods are refused", "refused", w.Refused)
 		}
+	}
+	for _, r := range cluster.Refusals {
+		add(workload.Top(r.Object, r.Owners), fmt.Sprintf("%s may not %s %s", r.By, r.Verb, r.Resource), "refused", r.Message)
 	}
 	for _, n := range cluster.NotPlaced {
 		add(n.Object, "not placed", "because", n.Reason)

@@ -283,6 +283,7 @@ func warningRun() *result.Run {
 		cluster.Pods = append(cluster.Pods, result.Pod{
 			Namespace: "default", Name: "loner", State: result.NotStarted, Node: "hdd-1", Message: `secret "key" not found`,
 		})
+		cluster.Refusals = []result.Refusal{{Object: db, By: "statefulset-controller", Verb: "update", Resource: "statefulsets/status", Message: "frozen"}}
 		cluster.NotPlaced = []result.NotPlaced{{Object: result.ObjectID{Kind: "Database", Name: "big"}, Reason: "no operator runs"}}
 		held := result.Check{Subject: "object: configmap/a", Source: line("leaves-some.yaml", at+1), Held: []string{"absent: true"}}
 		return result.Step{Action: action, Source: line("leaves-some.yaml", at), Observation: o, Checks: []result.Check{held}}

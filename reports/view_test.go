@@ -115,6 +115,7 @@ func TestAPassHidesNothing(t *testing.T) {
 	run := warningRun()
 	everyFormatSays(t, run, TerminalOptions{},
 		"1 Pod Pending (deployment/web)", "1, 2, where no expectation names it", "statefulset/db: its Pods are refused", "exceeded quota",
+		"statefulset-controller may not update statefulsets/status", "frozen",
 		"1 Pod unable to start (pod/loner)", `secret "key" not found`, "database/big: not placed", "no operator runs", "assumed: namespaces: namespace/shop",
 		"proved in 7 outcomes", "sampled in 64 outcomes", "(1 proved, 1 sampled, 1 with Pods that do not run)")
 	contains(t, render(t, Annotations, run), "::warning file=leaves-some.yaml,line=5,", "exceeded quota", "no operator runs", "namespace/shop")

@@ -142,3 +142,26 @@ func TestExplainTakesPoliciesHooksAndOperatorsOfAChart(t *testing.T) {
 		ContainSubstring("strict/deployment/root 1 0 - Pods denied by PodSecurity"), ContainSubstring("database/big ? 0 - not placed"),
 		ContainSubstring("assumed: kinds"), ContainSubstring("2 not running in full")))
 }
+
+func TestAControllersRefusedRequestIsShown(t *testing.T) {
+	d := newDesk(t)
+	d.write("policy.yaml", `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: no-binding}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}]}
+  validations: [{expression: "false", message: stay put}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: no-binding}
+spec: {policyName: no-binding, validationActions: [Deny]}
+`+manifestOf("Deployment", "default", "api", "", ""))
+	d.Expect(d.run(0, "explain policy.yaml --outcomes 1")).To(And(
+		ContainSubstring("may not create pods/binding: denied by no-binding"), ContainSubstring("stay put"), ContainSubstring("1 not running in full")))
+	const head = "{apiVersion: landfall.test/v1, kind: Scenario, name: s, topology: {nodes: [{name: a}]}, steps: [{apply: [policy.yaml], expect: ["
+	d.write("s.scenario.yaml", head+"{object: deployment/api, matches: {kind: Deployment}}]}]}")
+	d.Expect(d.run(0, "test s.scenario.yaml")).To(MatchRegexp(`warning: deployment/api: \S+ may not create pods/binding`))
+	d.write("s.scenario.yaml", head+"{pods: deployment/api, running: 0, pending: {min: 0}, refused: stay put}]}]}")
+	d.Expect(d.run(0, "test s.scenario.yaml")).NotTo(ContainSubstring("warning"))
+}

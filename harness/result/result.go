@@ -149,7 +149,7 @@ type Focus struct {
 	// Object is the workload, request or propagated object that the check is about.
 	Object ObjectID `json:"object,omitzero"`
 	Pods   []PodID  `json:"pods,omitempty"`
-	// Refused are the workloads that the check covers and whose Pods are refused.
+	// Refused are the objects that the check covers, and for which a controller is refused a request.
 	Refused []WorkloadID `json:"refused,omitempty"`
 	// LabelKeys are the node labels that the expectation mentions.
 	LabelKeys []string `json:"labelKeys,omitempty"`

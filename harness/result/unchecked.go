@@ -6,13 +6,13 @@ import "slices"
 func (p *Pod) Stuck() bool { return p.State != Running && p.State != Finished }
 
 // Unchecked returns the clusters after the step with only what is wrong in them and that no check
-// names: Pods that do not run, workloads whose Pods are refused, and what was not placed.
+// names: Pods that do not run, controllers' refused requests, and what was not placed.
 func (s Step) Unchecked() []Cluster {
 	return s.wrong(func(c Check) bool { return c.Skipped == "" }, false)
 }
 
 // Expected returns the clusters after the step with only the Pods that do not run, and the
-// workloads whose Pods are refused, that a check which held names.
+// controllers' refused requests, that a check which held names.
 func (s Step) Expected() []Cluster {
 	return s.wrong(func(c Check) bool { return c.Skipped == "" && !c.Failed() }, true)
 }
@@ -56,7 +56,12 @@ func (s Step) wrong(counts func(Check) bool, named bool) []Cluster {
 				part.Workloads = append(part.Workloads, w)
 			}
 		}
-		if len(part.Pods)+len(part.Workloads)+len(part.NotPlaced) > 0 {
+		for _, r := range whole.Refusals {
+			if refused[WorkloadID{whole.Name, r.Object}] == named {
+				part.Refusals = append(part.Refusals, r)
+			}
+		}
+		if len(part.Pods)+len(part.Workloads)+len(part.Refusals)+len(part.NotPlaced) > 0 {
 			clusters = append(clusters, part)
 		}
 	}

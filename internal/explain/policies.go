@@ -63,6 +63,11 @@ func (p policies) addCluster(cluster *result.Cluster) {
 			add(&p.of(denial.Policy).Denied, w.ID)
 		}
 	}
+	for _, refusal := range cluster.Refusals {
+		for _, denial := range refusal.Denials {
+			add(&p.of(denial.Policy).Denied, workload.Top(refusal.Object, refusal.Owners))
+		}
+	}
 	for _, mutated := range cluster.Mutated {
 		for _, rule := range mutated.By {
 			add(&p.of(rule.Policy).Mutated, mutated.Object)

@@ -66,6 +66,11 @@ func (r reader) fates(o *result.Observation) []fate {
 		}
 	}
 	for _, cluster := range o.Clusters {
+		for _, refusal := range cluster.Refusals {
+			id := result.WorkloadID{Cluster: cluster.Name, Object: workload.Top(refusal.Object, refusal.Owners)}
+			why := cmp.Or(deniedBy(refusal.Denials), short(refusal.Message))
+			stop(id, unknown, fmt.Sprintf("%s may not %s %s: %s", refusal.By, refusal.Verb, refusal.Resource, why))
+		}
 		for _, n := range cluster.NotPlaced {
 			stop(result.WorkloadID{Cluster: cluster.Name, Object: n.Object}, unknown, "not placed: "+n.Reason)
 		}

@@ -42,7 +42,7 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 		return nil
 	}
 	j.focusOn(sel.pods)
-	j.focusOnRefused(s, sel.workloads)
+	j.focusOnRefused(s, sel)
 	p := &podsJudgement{
 		judgement: j, selection: sel, e: e, scope: s,
 		running: sel.inState(result.Running), pending: sel.inState(result.Pending),
@@ -64,11 +64,16 @@ func (j *judgement) focusOn(pods []pod) {
 	}
 }
 
-func (j *judgement) focusOnRefused(s *scope, selected []*result.Workload) {
+func (j *judgement) focusOnRefused(s *scope, sel *selection) {
 	for _, cluster := range s.clusters {
 		for i := range cluster.Workloads {
-			if w := &cluster.Workloads[i]; w.Refused != "" && slices.Contains(selected, w) {
+			if w := &cluster.Workloads[i]; w.Refused != "" && slices.Contains(sel.workloads, w) {
 				j.check.Focus.Refused = append(j.check.Focus.Refused, result.WorkloadID{Cluster: cluster.Name, Object: w.ID})
+			}
+		}
+		for _, r := range cluster.Refusals {
+			if slices.ContainsFunc(sel.refusals, func(own result.Refusal) bool { return own.Object == r.Object && own.Message == r.Message }) {
+				j.check.Focus.Refused = append(j.check.Focus.Refused, result.WorkloadID{Cluster: cluster.Name, Object: r.Object})
 			}
 		}
 	}
