@@ -58,6 +58,13 @@ func TestInitOverwritesNothing(t *testing.T) {
 	d.Expect(d.read(schemaFile)).To(Equal(d.run(0, "schema")))
 }
 
+func TestInitWritesManyNodesAsASelector(t *testing.T) {
+	d := newDesk(t)
+	d.edit("nodes.yaml", "count: 3, labels: {disk: ssd}}\n  - {name: slow, labels: {disk: hdd}}", "count: 5}")
+	d.edit("web.yaml", "      nodeSelector:\n        disk: ssd\n", "")
+	d.Expect(d.run(0, "init web.yaml --topology nodes.yaml")).To(ContainSubstring("eligible: kubernetes.io/hostname, spread"))
+}
+
 func TestInitRecordsManifests(t *testing.T) {
 	d := newDesk(t)
 	d.edit("web.yaml", "replicas: 3", "replicas: 1")

@@ -73,7 +73,7 @@ func (r *recorder) workloads(onlyNews bool) (expect []scenario.Expectation) {
 }
 
 func isNews(w, before *workload.Workload) bool {
-	troubled := w.Refused != "" || len(w.In(result.Running))+len(w.In(result.Finished)) < len(w.Pods)
+	troubled := w.Refused+w.Hindrance != "" || len(w.In(result.Running))+len(w.In(result.Finished)) < len(w.Pods)
 	return troubled || before == nil || w.Rollout != before.Rollout || before.Refused != "" ||
 		!slices.EqualFunc(w.Pods, before.Pods, func(a, b *result.Pod) bool { return a.Name == b.Name && a.Node == b.Node && a.State == b.State })
 }
@@ -117,6 +117,9 @@ func (d *draft) describe() []scenario.Expectation {
 		d.tryCauses()
 	} else if d.refused() == "" && d.podSet[0].Rollout == result.RolloutStuck {
 		d.try("rollout", func(e *scenario.ExpectPods) { e.Rollout = result.RolloutStuck })
+	}
+	if len(d.in(result.NotStarted)) > 0 {
+		d.e.CannotStart = d.countIn(result.NotStarted)
 	}
 	check := d.judge(d.id, &d.e)
 	if check.Failed() || check.Skipped != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,6 +42,9 @@ func (p podSet) countIn(state result.PodState) *scenario.Count {
 func (p podSet) refused() (message string) {
 	for _, w := range p {
 		message = cmp.Or(message, w.Refused)
+	}
+	for _, w := range p {
+		message = cmp.Or(message, w.Hindrance)
 	}
 	return message
 }
@@ -109,10 +113,15 @@ func (p podSet) nodeSet(names sets.Set[string], nodes nodeLabels) *scenario.Node
 	if len(sorted) == 0 {
 		return &scenario.NodeSet{Names: sorted}
 	}
+	if len(names) > mostNamed && len(names) == len(nodes) {
+		every, _ := labels.Parse(corev1.LabelHostname)
+		return &scenario.NodeSet{Selector: every}
+	}
 	first := nodes[sorted[0]]
 	keys := sets.List(p.gather(func(pod *result.Pod, _ *result.Placement) []string { return pod.NodeLabelKeys }))
 	if len(names) > mostNamed {
-		keys = append(keys, slices.Sorted(maps.Keys(first))...)
+		// A kubelet adds the beta labels, which a topology does not have.
+		keys = append(keys, slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return strings.HasPrefix(key, "beta.") })...)
 	}
 	for _, key := range keys {
 		set := scenario.NodeSet{Selector: labels.SelectorFromSet(labels.Set{key: first[key]})}

@@ -91,7 +91,13 @@ func TestStep(t *testing.T) {
 			each(withPods(placed("web", "a", 1, abc, "b", "c")), withPods(barred(waiting("web"), result.CauseResources, abc...))),
 			"- pods: pod/web running: {min: 0, max: 1} pending: {min: 0, max: 1}",
 		},
-		"pending":       {each(withPods(barred(waiting("web"), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		"pending": {each(withPods(barred(waiting("web"), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		"cannot start": {
+			each(withPods(result.Pod{Namespace: "default", Name: "web", State: result.NotStarted, Node: "a"})), "- pods: pod/web running: 0 cannotStart: 1",
+		},
+		"a refused binding": {each(&result.Observation{Clusters: []result.Cluster{{
+			Pods: []result.Pod{waiting("web")}, Refusals: []result.Refusal{{Object: pod("web"), Message: "it is forbidden"}},
+		}}}), "- pods: pod/web running: 0 pending: 1 refused: is forbidden"},
 		"denied":        {each(withRequests(denied)), "- admission: pod/web verdict: denied policy: p rule: r"},
 		"a clear split": {each(withSplit(map[string]int{"a": 2, "b": 1})), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
 		"an odd replica": {

@@ -43,6 +43,11 @@ func (r *recorder) selected(e *scenario.ExpectPods, id result.ObjectID) (set pod
 					w.Refused = cmp.Or(w.Refused, controller.Refused)
 				}
 			}
+			for _, refusal := range cluster.Refusals {
+				if has(refusal.Object, refusal.Owners, refusal.Labels) {
+					w.Hindrance = cmp.Or(w.Hindrance, refusal.Message)
+				}
+			}
 		}
 		set = append(set, w)
 	}
@@ -75,9 +80,13 @@ func (d *draft) refreshStates(check result.Check) {
 		d.e.Running = d.countIn(result.Running)
 	}
 	if !waits {
-		d.e.Because, d.e.Message = nil, nil
+		d.e.Because = nil
 	}
-	if failedOn(check, "message") {
+	stalls := len(d.in(result.NotStarted)) > 0
+	if failedOn(check, "cannotStart") || stalls && d.e.CannotStart == nil {
+		d.e.CannotStart = d.countIn(result.NotStarted)
+	}
+	if failedOn(check, "message") || !waits && !d.e.MessageIsOfStart() {
 		d.e.Message = nil
 	}
 	if failedOn(check, "because", "message") || failedOn(check, "pending") && d.e.Because == nil && d.e.Message == nil {

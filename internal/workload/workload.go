@@ -14,6 +14,8 @@ type Workload struct {
 	// Exists is false if all that is left of it is Pods that were evicted.
 	Exists        bool
 	Pods, Evicted []*result.Pod
+	// Hindrance is the answer to some other refused request about it than the creation of a Pod.
+	Hindrance string
 }
 
 // PodID names a Pod as an object.
@@ -58,6 +60,11 @@ func All(cluster *result.Cluster) []*Workload {
 	for i := range cluster.Evicted {
 		w := find(Of(&cluster.Evicted[i]))
 		w.Evicted = append(w.Evicted, &cluster.Evicted[i])
+	}
+	for _, refusal := range cluster.Refusals {
+		if w := byID[Top(refusal.Object, refusal.Owners)]; w != nil {
+			w.Hindrance = cmp.Or(w.Hindrance, refusal.Message)
+		}
 	}
 	return all
 }
