@@ -36,7 +36,7 @@ func (s *possibleStep) addRequests(requests []result.Request, names *aliases) {
 		}
 		a := entry(s.answers, key)
 		a.request, a.texts = &request, union(a.texts, answerOf(&request))
-		a.warnings, a.mutations = union(a.warnings, request.Warnings...), union(a.mutations, mutationsOf(&request)...)
+		a.warnings, a.mutations = union(a.warnings, request.Warnings...), union(a.mutations, mutationsOf(request.Mutations)...)
 		if request.Verdict != result.Admitted {
 			a.refusal = &request
 		}
@@ -144,9 +144,9 @@ func ownWarnings(warnings pair[[]string]) pair[string] {
 	return both(left, lines)
 }
 
-func mutationsOf(request *result.Request) []string {
+func mutationsOf(mutations []result.Mutation) []string {
 	var list []string
-	for _, mutation := range request.Mutations {
+	for _, mutation := range mutations {
 		var value bytes.Buffer
 		_ = json.Compact(&value, mutation.After) // A field that was removed has no value.
 		list = append(list, withoutGenerated(mutation.Path+": "+cmp.Or(value.String(), "(removed)")))
@@ -172,12 +172,12 @@ func (s *possibleStep) addReports(cluster *result.Cluster, names *aliases) {
 	}
 }
 
-func (c *comparison) compareReports(steps pair[*possibleStep]) {
-	reports := both(steps, func(s *possibleStep) map[subject][]string { return s.reports })
-	for _, about := range keysOf(reports, compareSubjects) {
-		left := own(pair[[]string]{reports[from][about], reports[to][about]})
+// compareLists takes sorted entries by object, and reports those that one side alone has.
+func (c *comparison) compareLists(lists pair[map[subject][]string], aspect result.Aspect, severity result.Severity) {
+	for _, about := range keysOf(lists, compareSubjects) {
+		left := own(pair[[]string]{lists[from][about], lists[to][about]})
 		if !equal(left) && !c.diverted[about.id] {
-			c.report(difference{topic: topic{about, result.AspectReports}, severity: result.Notice, values: both(left, lines)})
+			c.report(difference{topic: topic{about, aspect}, severity: severity, values: both(left, lines)})
 		}
 	}
 }

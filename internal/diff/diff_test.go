@@ -213,12 +213,18 @@ func TestEachAspect(t *testing.T) {
 		},
 		"a lost guarantee":            {web(apart), web(), "breaking guarantee: at most 1 per node > at most 2 per node"},
 		"a guarantee lost in samples": {web(sampled, apart), web(sampled), "breaking guarantee: at most 1 per node > at most 2 per node"},
-		"a new guarantee":             {web(), web(apart), "behavior guarantee: at most 2 per node > at most 1 per node"},
-		"a node shut":                 {web(), web(keptOff(result.CauseTaint, "c")), "behavior eligible: a, b, c > a, b"},
-		"a node taken":                {web(), web(keptOff(result.CausePorts, "c")), "behavior eligible: 3 of 3 nodes > 2 of 3 nodes"},
-		"a further layout":            {web(), web(or(together)), "behavior placement: 1+1 by node > 1+1 by node; or 2 by node"},
-		"a drain that may block":      {web(draining(false)), web(draining(false), or(draining(true))), "breaking drain: drained > blocked or drained"},
-		"an expectation alone":        {web(), web(failing("message")), "breaking verdict: holds > fails"},
+		"a refused request": {web(), web(cluster(func(c *result.Cluster) {
+			c.Refusals = []result.Refusal{{Object: deployment("web"), Message: "no"}}
+		})), "breaking pods: 2 running > 2 running, a request refused"},
+		"an override": {web(), web(cluster(func(c *result.Cluster) {
+			c.Mutated = []result.Mutated{{Object: deployment("web"), Mutations: []result.Mutation{{Path: "x", After: json.RawMessage("1")}}}}
+		})), "behavior mutations:  > x: 1"},
+		"a new guarantee":        {web(), web(apart), "behavior guarantee: at most 2 per node > at most 1 per node"},
+		"a node shut":            {web(), web(keptOff(result.CauseTaint, "c")), "behavior eligible: a, b, c > a, b"},
+		"a node taken":           {web(), web(keptOff(result.CausePorts, "c")), "behavior eligible: 3 of 3 nodes > 2 of 3 nodes"},
+		"a further layout":       {web(), web(or(together)), "behavior placement: 1+1 by node > 1+1 by node; or 2 by node"},
+		"a drain that may block": {web(draining(false)), web(draining(false), or(draining(true))), "breaking drain: drained > blocked or drained"},
+		"an expectation alone":   {web(), web(failing("message")), "breaking verdict: holds > fails"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, got := compareOne(c.before, c.after), ""

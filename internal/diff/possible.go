@@ -24,8 +24,9 @@ type possibleStep struct {
 	reaches   map[result.ObjectID]*reach
 	workloads map[subject]*fate
 	drains    map[subject]*drain
-	reports   map[subject][]string
-	failures  []result.Check
+	// mutated has what overrides and policies changed after admission.
+	reports, mutated map[subject][]string
+	failures         []result.Check
 }
 
 // span is the least and the most of a number.
@@ -68,6 +69,7 @@ func (p *Possible) Add(steps []result.Step) {
 			p.steps = append(p.steps, &possibleStep{
 				action: step.Action, source: step.Source, answers: map[write]*answers{}, reaches: map[result.ObjectID]*reach{},
 				workloads: map[subject]*fate{}, drains: map[subject]*drain{}, reports: map[subject][]string{},
+				mutated: map[subject][]string{},
 			})
 		}
 		s := p.steps[i]
@@ -79,6 +81,10 @@ func (p *Possible) Add(steps []result.Step) {
 		s.addWorkloads(seen, before, names)
 		for _, cluster := range seen.Clusters {
 			s.addReports(&cluster, names)
+			for _, m := range cluster.Mutated {
+				about := subject{cluster.Name, names.of(m.Object)}
+				s.mutated[about] = union(s.mutated[about], mutationsOf(m.Mutations)...)
+			}
 		}
 		s.addDrain(seen.Drain)
 		for _, check := range step.Checks {

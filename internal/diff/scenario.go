@@ -107,7 +107,8 @@ func (c *comparison) compareStep(steps pair[*possibleStep]) {
 	c.comparePropagations(steps)
 	c.compareWorkloads(steps)
 	c.compareDrains(steps)
-	c.compareReports(steps)
+	c.compareLists(pair[map[subject][]string]{steps[from].mutated, steps[to].mutated}, result.AspectMutations, result.Behavior)
+	c.compareLists(pair[map[subject][]string]{steps[from].reports, steps[to].reports}, result.AspectReports, result.Notice)
 	c.compareChecks(steps)
 }
 

@@ -23,10 +23,10 @@ type fate struct {
 	// complaint is the deciding program's reason for a Pod that does not run.
 	complaint string
 	// said are the causes in the scheduler's words, and shown those that its filters gave.
-	said, shown    []result.Cause
-	unprobed       bool
-	rolloutMessage string
-	places         places
+	said, shown        []result.Cause
+	unprobed, hindered bool
+	rolloutMessage     string
+	places             places
 	// seen has, by aspect, what single outcomes were like.
 	seen map[result.Aspect][]string
 }
@@ -64,8 +64,11 @@ func (f *fate) add(w *workload.Workload) {
 		}
 	}
 	if w.Refused != "" {
-		f.refused, f.complaint = f.refused+1, cmp.Or(f.complaint, w.Refused)
+		f.refused++
+	} else if w.Hindrance != "" {
+		f.hindered = true
 	}
+	f.complaint = cmp.Or(f.complaint, w.Refused, w.Hindrance)
 	var said []result.Cause
 	for _, pod := range w.In(result.Pending) {
 		said, f.unprobed = union(said, pod.Causes...), f.unprobed || pod.RuledOut == nil
@@ -76,7 +79,8 @@ func (f *fate) add(w *workload.Workload) {
 	f.said = union(f.said, said...)
 	f.see(result.AspectCauses, causeList(said))
 	f.see(result.AspectRollout, string(w.Rollout))
-	f.see(result.AspectPods, fmt.Sprint(len(w.Pods), len(w.In(result.Running)), len(w.In(result.Pending)), len(w.In(result.Finished)), w.Refused != ""))
+	counts := []int{len(w.Pods), len(w.In(result.Running)), len(w.In(result.Pending)), len(w.In(result.Finished))}
+	f.see(result.AspectPods, fmt.Sprint(counts, w.Refused != "", w.Hindrance != ""))
 	if w.Rollout == result.RolloutStuck {
 		f.rolloutMessage = w.RolloutMessage
 	}
@@ -111,6 +115,9 @@ func (f *fate) troubles() (text string, most int) {
 		if count.most > 0 {
 			parts, most = append(parts, fmt.Sprint(count, " ", troubledStates[i])), most+count.most
 		}
+	}
+	if f.hindered {
+		parts, most = append(parts, "a request refused"), most+1
 	}
 	switch f.refused {
 	case 0:
