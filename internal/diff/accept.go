@@ -48,7 +48,8 @@ func ReadAcceptFile(path string, create bool) (*AcceptFile, error) {
 	}
 	file := &AcceptFile{path: path, root: roots[0]}
 	head := fieldsOf(file.root, &errs, "apiVersion", "kind", "changes")
-	if head["apiVersion"].Node == nil || head["apiVersion"].Value != scenario.APIVersion || head["kind"].Node == nil || head["kind"].Value != "AcceptedChanges" {
+	if head["apiVersion"].Node == nil || head["apiVersion"].Value != scenario.APIVersion || head["kind"].Node == nil ||
+		head["kind"].Value != "AcceptedChanges" {
 		errs.Addf(file.root.Position(), "expected apiVersion %s and kind AcceptedChanges", scenario.APIVersion)
 	}
 	changes, listed := head["changes"]

@@ -48,7 +48,12 @@ var generated = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d
 func withoutGenerated(text string) string { return generated.ReplaceAllString(text, "${keep}*") }
 
 func compareIDs(a, b result.ObjectID) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
+	return cmp.Or(
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Group, b.Group),
+	)
 }
 
 func compareSubjects(a, b subject) int {

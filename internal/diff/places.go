@@ -72,7 +72,8 @@ func (p *places) add(w *workload.Workload, l *layout) {
 	}
 	all := slices.Concat(kept, fresh)
 	p.layouts = union(p.layouts, perNode(all))
-	p.shapes = union(p.shapes, joined(", ", sums(l.shape(all, corev1.LabelHostname), "node"), sums(l.shape(all, corev1.LabelTopologyZone), "zone")))
+	byNode, byZone := l.shape(all, corev1.LabelHostname), l.shape(all, corev1.LabelTopologyZone)
+	p.shapes = union(p.shapes, joined(", ", sums(byNode, "node"), sums(byZone, "zone")))
 }
 
 func mark(set map[string]bool, names []string) {
@@ -133,22 +134,23 @@ func (c *comparison) comparePlaces(about subject, p pair[*places]) {
 	if !certain {
 		layouts = both(p, func(p *places) []string { return p.shapes })
 	}
+	eligible, placement := topic{about, result.AspectEligible}, topic{about, result.AspectPlacement}
 	switch {
 	case opened(p, open):
-		c.report(difference{topic: topic{about, result.AspectEligible}, severity: result.Behavior, values: nodeLists(open), why: whyNot(p, open)})
+		c.report(difference{topic: eligible, severity: result.Behavior, values: nodeLists(open), why: whyNot(p, open)})
 	case p[from].room != p[to].room:
 		first := both(p, func(p *places) []string { return p.first })
 		values := both(p, func(p *places) string { return fmt.Sprint(p.room, " of ", len(p.open), " nodes") })
 		if p[from].room.least == len(first[from]) && p[to].room.least == len(first[to]) && certain {
 			values = nodeLists(first)
 		}
-		c.report(difference{topic{about, result.AspectEligible}, result.Behavior, values, whyNot(p, first), pair[[]string]{p[from].rooms, p[to].rooms}})
+		c.report(difference{eligible, result.Behavior, values, whyNot(p, first), pair[[]string]{p[from].rooms, p[to].rooms}})
 	case changed:
 		c.report(guarantee)
 	case !equal(best):
-		c.report(difference{topic{about, result.AspectPlacement}, result.Behavior, nodeLists(best), "", pair[[]string]{p[from].bests, p[to].bests}})
+		c.report(difference{placement, result.Behavior, nodeLists(best), "", pair[[]string]{p[from].bests, p[to].bests}})
 	case !equal(layouts):
-		c.report(difference{topic{about, result.AspectPlacement}, result.Behavior, both(layouts, alternatives), "", layouts})
+		c.report(difference{placement, result.Behavior, both(layouts, alternatives), "", layouts})
 	}
 }
 
@@ -186,8 +188,10 @@ func guaranteeOf(about subject, p pair[*places]) (d difference, found bool) {
 		wording, sizes = "a skew of at most %d by %s", both(limits, func(l *limit) int { return l.skew })
 	}
 	return difference{
-		topic{about, result.AspectGuarantee}, breakingIf(sizes[to] > sizes[from]), both(sizes, func(n int) string { return fmt.Sprintf(wording, n, by) }),
-		"this is what the scheduler's filters allow, whatever its scores prefer", both(limits, func(l *limit) []string { return l.seen }),
+		topic: topic{about, result.AspectGuarantee}, severity: breakingIf(sizes[to] > sizes[from]),
+		values: both(sizes, func(n int) string { return fmt.Sprintf(wording, n, by) }),
+		why:    "this is what the scheduler's filters allow, whatever its scores prefer",
+		seen:   both(limits, func(l *limit) []string { return l.seen }),
 	}, true
 }
 

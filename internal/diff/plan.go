@@ -37,7 +37,13 @@ type Side struct {
 type Plan struct{ sides pair[*Side] }
 
 // NewPlan reads each side's edition of today's scenarios, which were loaded with input.
-func NewPlan(ctx context.Context, store *components.Store, before, after Side, today []*scenario.Scenario, input scenario.Options) (*Plan, error) {
+func NewPlan(
+	ctx context.Context,
+	store *components.Store,
+	before, after Side,
+	today []*scenario.Scenario,
+	input scenario.Options,
+) (*Plan, error) {
 	p := &Plan{pair[*Side]{&before, &after}}
 	unnamed := "as configured"
 	if before.Git != "" || after.Git != "" {

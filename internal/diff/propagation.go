@@ -97,7 +97,8 @@ func (c *comparison) compareReaches(id result.ObjectID, r pair[*reach]) {
 	}
 	policies := both(r, func(r *reach) string { return strings.Join(r.policies, " or ") })
 	if differ(policies) && !oneSided {
-		c.report(difference{topic{subject{id: id}, result.AspectPolicy}, result.Behavior, policies, "", both(r, func(r *reach) []string { return r.policies })})
+		seen := pair[[]string]{r[from].policies, r[to].policies}
+		c.report(difference{topic{subject{id: id}, result.AspectPolicy}, result.Behavior, policies, "", seen})
 	}
 	leaders := both(r, func(r *reach) []result.ObjectID { return r.requiredBy })
 	strays := func(leader result.ObjectID) bool { return c.diverted[leader] }
@@ -118,5 +119,6 @@ func (c *comparison) compareReaches(id result.ObjectID, r pair[*reach]) {
 	}
 	c.diverted[id] = true
 	lost := r[to].members.least == 0 || r[to].replicas.least < r[from].replicas.least
-	c.report(difference{about, breakingIf(lost), texts, reason(pair[string]{r[from].message, r[to].message}), pair[[]string]{r[from].splits, r[to].splits}})
+	why := reason(pair[string]{r[from].message, r[to].message})
+	c.report(difference{about, breakingIf(lost), texts, why, pair[[]string]{r[from].splits, r[to].splits}})
 }

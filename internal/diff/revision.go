@@ -108,8 +108,14 @@ func (r *Revision) blame(d *result.Diff) {
 		doubt := r.Doubts[failing.Scenario]
 		if doubt != "" {
 			d.Changes = slices.Insert(d.Changes, 0, result.Change{
-				Key: failing.Scenario + ":" + string(result.AspectVerdict), Scenario: failing.Scenario, Source: failing.Source,
-				Aspect: result.AspectVerdict, Severity: result.Breaking, From: "not shown to fail", To: "fails", Why: joined("; ", failing.Reason, doubt),
+				Key:      failing.Scenario + ":" + string(result.AspectVerdict),
+				Scenario: failing.Scenario,
+				Source:   failing.Source,
+				Aspect:   result.AspectVerdict,
+				Severity: result.Breaking,
+				From:     "not shown to fail",
+				To:       "fails",
+				Why:      joined("; ", failing.Reason, doubt),
 			})
 		}
 		return doubt != ""

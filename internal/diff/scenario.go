@@ -42,7 +42,12 @@ type comparison struct {
 }
 
 func compareScenario(sides pair[*Explored]) *comparison {
-	c := &comparison{sides: sides, sources: map[result.ObjectID]result.Position{}, diverted: map[result.ObjectID]bool{}, keys: map[string]int{}}
+	c := &comparison{
+		sides:    sides,
+		sources:  map[result.ObjectID]result.Position{},
+		diverted: map[result.ObjectID]bool{},
+		keys:     map[string]int{},
+	}
 	steps := both(sides, observedSteps)
 	for side, s := range sides {
 		switch {

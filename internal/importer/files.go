@@ -54,7 +54,12 @@ type fixtureFile struct {
 
 func (im *Import) fixtureFiles() []fixtureFile {
 	placed, waiting := im.phases()
-	return []fixtureFile{{setupFile, im.setup}, {workloadsFile, placed}, {waitingFile, append(waiting, im.autoscalers...)}, {policiesFile, im.policies}}
+	return []fixtureFile{
+		{setupFile, im.setup},
+		{workloadsFile, placed},
+		{waitingFile, append(waiting, im.autoscalers...)},
+		{policiesFile, im.policies},
+	}
 }
 
 // steps also returns the one after which every workload is there, or -1.
@@ -79,8 +84,12 @@ func (im *Import) steps() (steps []scenariofile.Step, placed int) {
 		steps[placed].Expect = im.expectations
 		return steps, placed
 	}
-	exists := &scenario.ExpectObject{Ref: scenario.Ref{Kind: "namespace", Name: "default"}, Matches: json.RawMessage(`{"status":{"phase":"Active"}}`)}
-	return append(steps, scenariofile.Step{Name: "every object was admitted, and the cluster came to rest", Expect: []scenario.Expectation{exists}}), placed
+	exists := &scenario.ExpectObject{
+		Ref:     scenario.Ref{Kind: "namespace", Name: "default"},
+		Matches: json.RawMessage(`{"status":{"phase":"Active"}}`),
+	}
+	last := scenariofile.Step{Name: "every object was admitted, and the cluster came to rest", Expect: []scenario.Expectation{exists}}
+	return append(steps, last), placed
 }
 
 func (im *Import) notes() string {

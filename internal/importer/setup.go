@@ -88,7 +88,11 @@ func (r *reader) readClasses(ctx context.Context) {
 	for _, class := range list[schedulingv1.PriorityClass](ctx, r, resource{schedulingv1.GroupName, "priorityclasses", false, v1}) {
 		if !strings.HasPrefix(class.Name, "system-") {
 			r.setup = append(r.setup, fixture(&schedulingv1.PriorityClass{
-				TypeMeta: class.TypeMeta, ObjectMeta: scrubMeta(class), Value: class.Value, GlobalDefault: class.GlobalDefault, PreemptionPolicy: class.PreemptionPolicy,
+				TypeMeta:         class.TypeMeta,
+				ObjectMeta:       scrubMeta(class),
+				Value:            class.Value,
+				GlobalDefault:    class.GlobalDefault,
+				PreemptionPolicy: class.PreemptionPolicy,
 			}))
 		}
 	}
@@ -143,7 +147,10 @@ func (r *reader) readStorage(ctx context.Context) {
 
 func (r *reader) readBudgets(ctx context.Context) {
 	for _, budget := range list[policyv1.PodDisruptionBudget](ctx, r, resource{policyv1.GroupName, "poddisruptionbudgets", true, v1}) {
-		r.setup = append(r.setup, fixture(&policyv1.PodDisruptionBudget{TypeMeta: budget.TypeMeta, ObjectMeta: scrubMeta(budget), Spec: budget.Spec}))
+		r.setup = append(
+			r.setup,
+			fixture(&policyv1.PodDisruptionBudget{TypeMeta: budget.TypeMeta, ObjectMeta: scrubMeta(budget), Spec: budget.Spec}),
+		)
 	}
 }
 
@@ -152,10 +159,16 @@ func (r *reader) readBudgets(ctx context.Context) {
 func (r *reader) readAutoscalers(ctx context.Context) {
 	of := resource{autoscalingv2.GroupName, "horizontalpodautoscalers", true, []string{"v2"}}
 	for _, live := range list[autoscalingv2.HorizontalPodAutoscaler](ctx, r, of) {
-		clean := &autoscalingv2.HorizontalPodAutoscaler{TypeMeta: live.TypeMeta, ObjectMeta: scrubMeta(live), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: live.Spec.ScaleTargetRef, MinReplicas: new(max(1, ptr.Deref(live.Spec.MinReplicas, 1))), MaxReplicas: live.Spec.MaxReplicas,
-			Behavior: live.Spec.Behavior,
-		}}
+		clean := &autoscalingv2.HorizontalPodAutoscaler{
+			TypeMeta:   live.TypeMeta,
+			ObjectMeta: scrubMeta(live),
+			Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: live.Spec.ScaleTargetRef,
+				MinReplicas:    new(max(1, ptr.Deref(live.Spec.MinReplicas, 1))),
+				MaxReplicas:    live.Spec.MaxReplicas,
+				Behavior:       live.Spec.Behavior,
+			},
+		}
 		for _, metric := range live.Spec.Metrics {
 			if metric.Resource != nil || metric.ContainerResource != nil {
 				clean.Spec.Metrics = append(clean.Spec.Metrics, metric)

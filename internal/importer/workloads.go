@@ -34,7 +34,12 @@ type liveWorkload struct {
 }
 
 func idOf(object *unstructured.Unstructured) result.ObjectID {
-	return result.ObjectID{Group: object.GroupVersionKind().Group, Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	return result.ObjectID{
+		Group:     object.GroupVersionKind().Group,
+		Kind:      object.GetKind(),
+		Namespace: object.GetNamespace(),
+		Name:      object.GetName(),
+	}
 }
 
 // census finds the Pods of each workload.
@@ -75,7 +80,10 @@ func (r *reader) readWorkloads(ctx context.Context) {
 			PodManagementPolicy: w.Spec.PodManagementPolicy, UpdateStrategy: w.Spec.UpdateStrategy,
 		}}
 		for _, claim := range w.Spec.VolumeClaimTemplates {
-			clean.Spec.VolumeClaimTemplates = append(clean.Spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: scrubMeta(&claim), Spec: scrubClaim(&claim.Spec)})
+			clean.Spec.VolumeClaimTemplates = append(
+				clean.Spec.VolumeClaimTemplates,
+				corev1.PersistentVolumeClaim{ObjectMeta: scrubMeta(&claim), Spec: scrubClaim(&claim.Spec)},
+			)
 		}
 		c.add(w, &w.Spec.Template, clean)
 	}
@@ -115,7 +123,12 @@ func (c census) readJobs(ctx context.Context) {
 }
 
 func scrubJob(spec *batchv1.JobSpec) batchv1.JobSpec {
-	return batchv1.JobSpec{Parallelism: spec.Parallelism, Completions: spec.Completions, CompletionMode: spec.CompletionMode, Suspend: spec.Suspend}
+	return batchv1.JobSpec{
+		Parallelism:    spec.Parallelism,
+		Completions:    spec.Completions,
+		CompletionMode: spec.CompletionMode,
+		Suspend:        spec.Suspend,
+	}
 }
 
 // addUnclaimed takes bare Pods, static Pods and those of controllers that Landfall does not run.
@@ -130,7 +143,10 @@ func (c census) addUnclaimed(all []*corev1.Pod) {
 		if !unclaimed[pod] {
 			continue
 		}
-		template := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Namespace: pod.Namespace}, Spec: *pod.Spec.DeepCopy()}
+		template := &corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Namespace: pod.Namespace},
+			Spec:       *pod.Spec.DeepCopy(),
+		}
 		switch owner := metav1.GetControllerOfNoCopy(pod); {
 		case owner != nil && owner.Kind == "Node":
 		case owner != nil:
@@ -151,14 +167,22 @@ func withoutTokenVolume(spec *corev1.PodSpec) {
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return strings.HasPrefix(v.Name, prefix) })
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
-			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts, func(m corev1.VolumeMount) bool { return strings.HasPrefix(m.Name, prefix) })
+			containers[i].VolumeMounts = slices.DeleteFunc(
+				containers[i].VolumeMounts,
+				func(m corev1.VolumeMount) bool { return strings.HasPrefix(m.Name, prefix) },
+			)
 		}
 	}
 }
 
 // add completes a scrubbed workload with its template, and claims its Pods.
 func (c census) add(live metav1.Object, template *corev1.PodTemplateSpec, clean runtime.Object) {
-	w := &liveWorkload{object: fixture(clean), nodes: map[string]string{}, since: live.GetCreationTimestamp().Time, revision: live.GetResourceVersion()}
+	w := &liveWorkload{
+		object:   fixture(clean),
+		nodes:    map[string]string{},
+		since:    live.GetCreationTimestamp().Time,
+		revision: live.GetResourceVersion(),
+	}
 	w.pod = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: scrubPod(&template.Spec)}
 	if kind := w.object.GetKind(); kind == "Job" || kind == "Pod" {
 		w.pod.Labels = scrubMeta(template).Labels

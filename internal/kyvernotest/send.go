@@ -40,7 +40,10 @@ func send(ctx context.Context, w api.Writer, object scenario.Object, how verb) (
 			return a, err
 		}
 	}
-	a.Request, err = admission.Read(result.Request{Object: target.ID, Source: object.Source}, api.Reply{Warnings: reply.Warnings, Err: reply.Err})
+	a.Request, err = admission.Read(
+		result.Request{Object: target.ID, Source: object.Source},
+		api.Reply{Warnings: reply.Warnings, Err: reply.Err},
+	)
 	return a, err
 }
 

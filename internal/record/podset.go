@@ -121,7 +121,8 @@ func (p podSet) nodeSet(names sets.Set[string], nodes nodeLabels) *scenario.Node
 	keys := sets.List(p.gather(func(pod *result.Pod, _ *result.Placement) []string { return pod.NodeLabelKeys }))
 	if len(names) > mostNamed {
 		// A kubelet adds the beta labels, which a topology does not have.
-		keys = append(keys, slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return strings.HasPrefix(key, "beta.") })...)
+		isBeta := func(key string) bool { return strings.HasPrefix(key, "beta.") }
+		keys = append(keys, slices.DeleteFunc(slices.Sorted(maps.Keys(first)), isBeta)...)
 	}
 	for _, key := range keys {
 		set := scenario.NodeSet{Selector: labels.SelectorFromSet(labels.Set{key: first[key]})}

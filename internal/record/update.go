@@ -43,7 +43,8 @@ func (u *Updater) run(ctx context.Context, scenarios ...*scenario.Scenario) (*re
 	options.Every, options.PastFailures = true, true
 	// The outcomes of a whole suite would not fit in memory.
 	options.Finished = func(s result.Scenario) {
-		if len(scenarios) > 1 && s.Status == result.Passed && !slices.ContainsFunc(s.Steps, func(step result.Step) bool { return len(step.Checks) == 0 }) {
+		unfilled := slices.ContainsFunc(s.Steps, func(step result.Step) bool { return len(step.Checks) == 0 })
+		if len(scenarios) > 1 && s.Status == result.Passed && !unfilled {
 			clear(s.Runs)
 		}
 	}
