@@ -111,6 +111,9 @@ type Cluster interface {
 	RemoveNodes(ctx context.Context, names []string) error
 	// Store puts a typed object in the cluster as if it had always been there: no policy is asked.
 	Store(ctx context.Context, resource schema.GroupResource, object metav1.Object) error
+	// FailNodes makes nodes stop answering, and RecoverNodes brings back those that have.
+	FailNodes(ctx context.Context, names []string) error
+	RecoverNodes(ctx context.Context, names []string) error
 	// APIRevision changes whenever the set of served APIs may have.
 	APIRevision() int64
 	// Existed reports whether the object was stored at any time since the last reset.

@@ -96,3 +96,10 @@ func IsReady(pod *corev1.Pod) bool {
 			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 		})
 }
+
+// IsLost reports whether the node lifecycle controller has given up hearing from the node.
+func IsLost(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionUnknown
+	})
+}

@@ -31,3 +31,15 @@ func ReplaceNodes(nodes ...string) Action {
 	targets, err := scenario.ParseNodeTargets(nodes...)
 	return newAction(scenario.ReplaceNodes{Nodes: targets}, err)
 }
+
+// FailNodes makes nodes stop answering, and lets the cluster react in full.
+func FailNodes(nodes ...string) Action {
+	targets, err := scenario.ParseNodeTargets(nodes...)
+	return newAction(scenario.FailNodes{Nodes: targets}, err)
+}
+
+// RecoverNodes brings failed nodes back.
+func RecoverNodes(nodes ...string) Action {
+	targets, err := scenario.ParseNodeTargets(nodes...)
+	return newAction(scenario.RecoverNodes{Nodes: targets}, err)
+}

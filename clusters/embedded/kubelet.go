@@ -42,7 +42,7 @@ func (k *kwok) asKubelet(next http.Handler) http.Handler {
 		defer gateway.Succeed(w)
 		a := podAPI{next: next, request: r, pod: pod}
 		switch {
-		case !ok || k.cluster.Turns.Withholds(r.Context(), pod.Namespace, pod.Name):
+		case !ok || k.cluster.HasFailed(pod.Spec.NodeName) || k.cluster.Turns.Withholds(r.Context(), pod.Namespace, pod.Name):
 		case r.Method == http.MethodDelete:
 			a.stop()
 		case pod.Status.Phase == corev1.PodPending:

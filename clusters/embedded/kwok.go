@@ -78,7 +78,7 @@ func startKwok(cluster *control.Cluster, install components.Install) (*kwok, err
 		Client: gateway.Client{
 			Identity: k.identity,
 			Wrap: func(next http.Handler) http.Handler {
-				return k.listPods(k.asKubelet(cluster.NoteRefusals(components.Kubelet, k.awaitRestriction(next))))
+				return k.listPods(k.silence(k.asKubelet(cluster.NoteRefusals(components.Kubelet, k.awaitRestriction(next)))))
 			},
 		},
 	})

@@ -76,6 +76,10 @@ func (h *host) bootKarmada(ctx context.Context, run *control.Run, plan control.P
 func (h *host) close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	for _, m := range h.machines {
+		// Not every engine can remove a frozen container. If this one cannot, that is the error to tell.
+		_ = m.setPaused(context.Background(), false)
+	}
 	problems := make([]error, len(h.claims))
 	var releasing sync.WaitGroup
 	for i, owned := range h.claims {

@@ -177,6 +177,9 @@ func (k *kubelets) Remove(ctx context.Context, names []string) error {
 		}
 	}
 	return all(ctx, leaving, func(ctx context.Context, w worker) error {
+		if err := w.setPaused(ctx, false); err != nil {
+			return err
+		}
 		_, err := w.run(ctx, nil, "systemctl stop kubelet\n"+killPods)
 		return err
 	})

@@ -29,6 +29,7 @@ type machine struct {
 	// cluster is the name of the topology's cluster that it serves.
 	cluster string
 	address string
+	paused  bool
 }
 
 // files maps a path in a machine to its content.

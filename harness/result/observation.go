@@ -76,6 +76,8 @@ type Node struct {
 	// Requested sums the requests of the Pods on it that have not finished, and counts them as "pods".
 	Requested map[string]string `json:"requested,omitempty"`
 	Cordoned  bool              `json:"cordoned,omitempty"`
+	// Failed is set if it does not answer.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Rollout says whether a workload reached its latest revision.

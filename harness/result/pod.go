@@ -25,6 +25,10 @@ const (
 	Unattended PodState = "unattended"
 	// NotStarted means that the Pod is bound but its kubelet has rejected it or cannot start it.
 	NotStarted PodState = "notStarted"
+	// Unreachable means that its node has failed, and that nothing has evicted it.
+	Unreachable PodState = "unreachable"
+	// Terminating means that it was deleted, and stays since its node has failed.
+	Terminating PodState = "terminating"
 	// Finished means that its containers have exited for good.
 	Finished PodState = "finished"
 )

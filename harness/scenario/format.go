@@ -64,6 +64,8 @@ type stepFields struct {
 	AddNodes     *AddNodes     `key:"addNodes" doc:"Nodes to join, written as in a topology."`
 	RemoveNodes  *RemoveNodes  `key:"removeNodes" doc:"Nodes to take away."`
 	ReplaceNodes *ReplaceNodes `key:"replaceNodes" doc:"Nodes to upgrade one at a time: add a twin, drain, remove."`
+	FailNodes    *FailNodes    `key:"failNodes" doc:"Nodes that stop answering."`
+	RecoverNodes *RecoverNodes `key:"recoverNodes" doc:"Failed nodes that come back."`
 	Disconnect   *Disconnect   `key:"disconnect" doc:"A member to cut off from Karmada."`
 	Reconnect    *Reconnect    `key:"reconnect" doc:"A member to join to Karmada again."`
 	Wait         *Wait         `key:"wait" doc:"How long to let real timers run, such as 5s."`
@@ -150,6 +152,8 @@ func newFormat() format {
 		slotOf[AddNodes]():     {from(addNodes)},
 		slotOf[RemoveNodes]():  {mapped(func(nodes NodeTargets) RemoveNodes { return RemoveNodes{nodes} })},
 		slotOf[ReplaceNodes](): {mapped(func(nodes NodeTargets) ReplaceNodes { return ReplaceNodes{nodes} })},
+		slotOf[FailNodes]():    {mapped(func(nodes NodeTargets) FailNodes { return FailNodes{nodes} })},
+		slotOf[RecoverNodes](): {mapped(func(nodes NodeTargets) RecoverNodes { return RecoverNodes{nodes} })},
 		slotOf[Disconnect]():   {mapped(func(name string) Disconnect { return Disconnect{strings.TrimPrefix(name, "cluster/")} })},
 		slotOf[Reconnect]():    {mapped(func(name string) Reconnect { return Reconnect{strings.TrimPrefix(name, "cluster/")} })},
 		slotOf[Wait]():         {parsed(parseWait)},

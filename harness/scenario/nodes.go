@@ -50,6 +50,14 @@ type RemoveNodes struct{ Nodes NodeTargets }
 // ReplaceNodes upgrades nodes one at a time: it adds a twin, drains the node, and removes it.
 type ReplaceNodes struct{ Nodes NodeTargets }
 
+// FailNodes makes nodes stop answering. The step lasts until the cluster has reacted in full.
+type FailNodes struct{ Nodes NodeTargets }
+
+// RecoverNodes brings failed nodes back.
+type RecoverNodes struct{ Nodes NodeTargets }
+
+func (FailNodes) action()    {}
+func (RecoverNodes) action() {}
 func (Cordon) action()       {}
 func (Uncordon) action()     {}
 func (Drain) action()        {}

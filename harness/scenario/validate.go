@@ -146,7 +146,7 @@ func (v *validator) step(step *Step) {
 
 func sendsRequests(action Action) bool {
 	switch action.(type) {
-	case nil, Wait, Disconnect, Reconnect:
+	case nil, Wait, Disconnect, Reconnect, FailNodes, RecoverNodes:
 		return false
 	}
 	return true

@@ -72,6 +72,10 @@ func (c actionCheck) run() {
 		c.addNodes(action.Nodes)
 	case RemoveNodes:
 		c.removeNodes(action.Nodes)
+	case FailNodes:
+		c.nodeTargets("failNodes", action.Nodes)
+	case RecoverNodes:
+		c.nodeTargets("recoverNodes", action.Nodes)
 	case ReplaceNodes:
 		c.replaceNodes(action.Nodes)
 	case Disconnect:

@@ -10,7 +10,7 @@ import (
 )
 
 // troubledStates are those of a Pod that should run and does not.
-var troubledStates = []result.PodState{result.Pending, result.Unattended, result.NotStarted}
+var troubledStates = []result.PodState{result.Pending, result.Unattended, result.NotStarted, result.Unreachable}
 
 // fate is what can become of one workload.
 type fate struct {

@@ -62,6 +62,10 @@ func (a *actor) act(ctx context.Context) error {
 		return a.member.AddNodes(ctx, nodes)
 	case scenario.RemoveNodes:
 		return a.onNodes(ctx, action.Nodes, a.member.RemoveNodes)
+	case scenario.FailNodes:
+		return a.onNodes(ctx, action.Nodes, a.member.FailNodes)
+	case scenario.RecoverNodes:
+		return a.onNodes(ctx, action.Nodes, a.recoverNodes)
 	case scenario.ReplaceNodes:
 		return a.onNodes(ctx, action.Nodes, a.replaceNodes)
 	case scenario.Disconnect:

@@ -42,6 +42,10 @@ func Describe(action scenario.Action) string {
 		return "add nodes " + listed(action.Nodes, func(group clusters.NodeGroup) string { return group.Name })
 	case scenario.RemoveNodes:
 		return "remove nodes " + namedNodes(action.Nodes)
+	case scenario.FailNodes:
+		return "fail nodes " + namedNodes(action.Nodes)
+	case scenario.RecoverNodes:
+		return "recover nodes " + namedNodes(action.Nodes)
 	case scenario.ReplaceNodes:
 		return "replace nodes " + namedNodes(action.Nodes)
 	case scenario.Disconnect:

@@ -80,6 +80,13 @@ func (a *actor) patchNodes(ctx context.Context, names []string, patch string) er
 	})
 }
 
+func (a *actor) recoverNodes(ctx context.Context, names []string) error {
+	if !slices.ContainsFunc(names, func(name string) bool { return clusters.IsLost(a.member.node(name)) }) {
+		return &InputError{Source: a.step.Source, Message: "recoverNodes: none of these nodes has failed"}
+	}
+	return a.member.RecoverNodes(ctx, names)
+}
+
 // replaceNodes leaves a node whose drain is blocked cordoned, and goes on, so that it hides nothing about the others.
 func (a *actor) replaceNodes(ctx context.Context, left []string) error {
 	defer a.member.NextNode(nil)

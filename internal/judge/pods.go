@@ -52,6 +52,7 @@ func (j *judgement) selected(s *scope, sel *selection, e *scenario.ExpectPods) e
 	p.refusal()
 	p.counts()
 	p.available()
+	p.lost()
 	p.causes()
 	p.rollout()
 	p.eligible()
@@ -135,7 +136,8 @@ func (p *podsJudgement) counts() {
 	if len(p.e.Because) > 0 || p.e.Message != nil && !p.e.MessageIsOfStart() {
 		pendingByDefault = some
 	}
-	why := sentences(podMessages(p.pending), podMessages(p.running))
+	lost := slices.Concat(p.inState(result.Unreachable), p.inState(result.Terminating))
+	why := sentences(podMessages(p.pending), podMessages(p.running), podMessages(lost))
 	if finished := p.inState(result.Finished); len(finished) > 0 {
 		why = sentences(why, podCount(len(finished))+" finished")
 	}

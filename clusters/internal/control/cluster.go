@@ -32,6 +32,9 @@ type Kubelets interface {
 	Add(ctx context.Context, nodes []clusters.Node) error
 	// Remove takes away the machines. The caller deletes their Node objects and Pods.
 	Remove(ctx context.Context, names []string) error
+	// Pause makes the machines stop at once, with no word to the cluster, and Resume lets them go on.
+	Pause(ctx context.Context, names []string) error
+	Resume(ctx context.Context, names []string) error
 	// StartProblem says why a bound Pod cannot start. It is empty if it has, or may yet.
 	StartProblem(pod *corev1.Pod) string
 }
@@ -73,6 +76,7 @@ type Cluster struct {
 	provenRoles atomic.Int64
 	// definitions is the last edit of a CRD before the first scenario.
 	definitions int64
+	outage      outage
 	// nodes has each node of the plan as it was stored, to tell one that nobody has touched since.
 	nodes map[string]plannedNode
 }
@@ -117,6 +121,7 @@ func (c *Cluster) attach() (err error) {
 		Refused:     func(object types.UID) bool { return len(c.refusals.of(object)) > 0 },
 		Deciding:    func(pod *corev1.Pod) bool { return c.scheduler.Deciding(pod) },
 		Held:        func(pod *corev1.Pod) bool { return c.Turns.Holds(pod) },
+		Failed:      c.HasFailed,
 		CannotStart: func(pod *corev1.Pod) bool { return c.Kubelets.StartProblem(pod) != "" },
 	}
 	if c.Plan.Karmada {

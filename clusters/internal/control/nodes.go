@@ -32,6 +32,7 @@ func (c *Cluster) RemoveNodes(ctx context.Context, names []string) error {
 	var nodes []journal.Write
 	for _, name := range names {
 		c.podCollector.removed[name] = true
+		c.outage.failed.Delete(name)
 		nodes = append(nodes, journal.Write{Key: journal.Nodes.Key("", name)})
 	}
 	if err := c.Journal.Write(ctx, nodes...); err != nil {
@@ -53,6 +54,7 @@ func (c *Cluster) Replan(ctx context.Context, plan Plan) error {
 		return nil
 	}
 	c.Turns.Eligible, c.Turns.Availability = plan.Eligible, plan.Availability
+	c.forgetOutage()
 	wanted := make(map[string]clusters.Node, len(plan.Nodes))
 	for _, node := range plan.Nodes {
 		wanted[node.Name] = node

@@ -54,7 +54,7 @@ func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
 	if before.Client != "" || !c.Gateway.Drained() {
 		return "", talking, nil
 	}
-	programs := []*Program{k.program, c.Program(components.KubeScheduler)}
+	programs := []*Program{k.program, c.Program(components.KubeScheduler), c.Program(monitorName)}
 	if simulated, ok := c.Kubelets.(SimulatedKubelets); ok {
 		programs = append(programs, simulated.Program())
 	}
@@ -74,6 +74,9 @@ func (c *Cluster) Counters(ctx context.Context) (string, *Wait, error) {
 
 // Refresh implements [Participant].
 func (c *Cluster) Refresh(ctx context.Context, _ clusters.SettleOptions) (bool, error) {
+	if did, err := c.reviewNodes(ctx); did || err != nil {
+		return did, err
+	}
 	if simulated, ok := c.Kubelets.(SimulatedKubelets); ok {
 		if waiting := simulated.Waiting(); len(waiting) > 0 {
 			return true, c.Journal.Touch(ctx, waiting...)
@@ -97,6 +100,9 @@ func (c *Cluster) KubeletsBusy() *Wait { return c.waitFor(c.checker.Kubelets()) 
 func (c *Cluster) Unfinished(ctx context.Context, options clusters.SettleOptions) (*Wait, error) {
 	work := c.checker.Unfinished(time.Now(), options.Statuses)
 	if work == nil {
+		if expired, err := c.expireTolerations(ctx); expired || err != nil {
+			return &Wait{Component: c.Plan.Label(monitorName), Reason: "has yet to evict the Pods of a failed node", Due: time.Now()}, err
+		}
 		return c.controllers.backoffs.check(ctx, c.controllers.program, !options.Turns), nil
 	}
 	if work.Requeue != nil {

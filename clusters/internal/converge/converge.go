@@ -67,6 +67,8 @@ type Checker struct {
 	Held func(*corev1.Pod) bool
 	// CannotStart reports whether the Pod's kubelet cannot start it.
 	CannotStart func(*corev1.Pod) bool
+	// Failed reports whether the node has been made to stop answering.
+	Failed func(node string) bool
 	// StoresOnly is set where workloads are only stored, as on a Karmada control plane.
 	StoresOnly bool
 

@@ -33,13 +33,14 @@ func (c *Checker) Kubelets() *Work {
 		ready := slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
 		})
-		if !ready && !c.Refused(node.UID) {
+		if !ready && !c.Failed(node.Name) && !c.Refused(node.UID) {
 			return workFor(Kubelet, "make node/%s ready", node.Name)
 		}
 	}
 	for _, pod := range journal.List[*corev1.Pod](c.Journal, journal.Pods) {
 		switch {
 		case pod.Spec.NodeName == "" || c.Journal.Entry(journal.Nodes.Key("", pod.Spec.NodeName)) == nil || c.Held(pod):
+		case c.Failed(pod.Spec.NodeName):
 		case pod.DeletionTimestamp != nil:
 			stopped := journal.Finished(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 && len(pod.Finalizers) > 0
 			if !stopped && !c.Refused(pod.UID) {

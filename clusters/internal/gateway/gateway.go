@@ -211,6 +211,9 @@ func (g *Gateway) ServeAs(name string, w http.ResponseWriter, r *http.Request) {
 // accepted, since from then on it is followed.
 type answeredKey struct{}
 
+// Park ends a request's time in flight, for one that is held for as long as its client is to stand still.
+func Park(r *http.Request) { r.Context().Value(answeredKey{}).(func())() }
+
 // Succeed answers a write as if it had been made.
 func Succeed(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 // PodEvent is an event that the API server did not send.
@@ -22,9 +24,22 @@ type PodEvent struct {
 // Nobody else sees them: no policy, quota or controller. The events are asked for while the watch
 // stands still and the journal is not behind it, so none has to describe a Pod as it no longer is.
 func (g *Gateway) Inject(ctx context.Context, client string, events func() []PodEvent) error {
+	return g.inject(ctx, client, isPods, events)
+}
+
+// InjectObjects is Inject for new versions of objects of any built-in resource, encoded as the API server stores them.
+func (g *Gateway) InjectObjects(ctx context.Context, client string, resource journal.Resource, objects [][]byte) error {
+	events := make([]PodEvent, len(objects))
+	for i, object := range objects {
+		events[i] = PodEvent{Type: watch.Modified, Pod: object}
+	}
+	return g.inject(ctx, client, func(key streamKey) bool { return key.resource == resource }, func() []PodEvent { return events })
+}
+
+func (g *Gateway) inject(ctx context.Context, client string, into func(streamKey) bool, events func() []PodEvent) error {
 	var failure error
 	err := g.changed.Until(ctx, func() bool {
-		s := g.podStream(client)
+		s := g.streamOf(client, into)
 		if s == nil {
 			return false
 		}
@@ -43,11 +58,11 @@ func (g *Gateway) Inject(ctx context.Context, client string, events func() []Pod
 	return errors.Join(err, failure)
 }
 
-func (g *Gateway) podStream(client string) *stream {
+func (g *Gateway) streamOf(client string, wanted func(streamKey) bool) *stream {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for key, s := range g.streams {
-		if key.client == client && isPods(key) && s.delivered.Revision > 0 {
+		if key.client == client && wanted(key) && s.delivered.Revision > 0 {
 			return s
 		}
 	}

@@ -20,7 +20,7 @@ func (g *Gateway) Show(
 ) error {
 	var failure error
 	err := g.changed.Until(ctx, func() bool {
-		s := g.streamOf(client, resource)
+		s := g.streamOf(client, func(key streamKey) bool { return key.resource == resource })
 		if s == nil {
 			return false
 		}
@@ -41,15 +41,4 @@ func (g *Gateway) Show(
 		return s.send(lines) == nil
 	})
 	return errors.Join(err, failure)
-}
-
-func (g *Gateway) streamOf(client string, resource journal.Resource) *stream {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for key, s := range g.streams {
-		if key.client == client && key.resource == resource && s.delivered.Revision > 0 {
-			return s
-		}
-	}
-	return nil
 }

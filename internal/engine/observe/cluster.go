@@ -19,7 +19,7 @@ import (
 // Cluster describes the state after a step, before which that many Pods had been stopped. Its Pods
 // are those of [Living], in order.
 func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluster {
-	o := observer{state: state, nodes: map[string]bool{}, owners: map[types.UID][]result.ObjectID{}}
+	o := observer{state: state, nodes: map[string]bool{}, lost: lostNodes(state), owners: map[types.UID][]result.ObjectID{}}
 	cluster := result.Cluster{Name: name}
 	requested := requestsByNode(state.Pods)
 	for _, node := range state.Nodes {
@@ -38,15 +38,29 @@ func Cluster(name string, state clusters.State, stoppedBefore int) result.Cluste
 	return cluster
 }
 
-// Living leaves out the Pods that have been stopped, and that only a finalizer keeps listed.
+// Living leaves out the Pods that have been stopped, and that only a finalizer keeps listed. On a failed
+// node nothing has stopped them.
 func Living(state clusters.State) []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	lost := lostNodes(state)
+	return slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil && !lost[pod.Spec.NodeName]
+	})
+}
+
+func lostNodes(state clusters.State) map[string]bool {
+	lost := map[string]bool{}
+	for _, node := range state.Nodes {
+		if clusters.IsLost(node) {
+			lost[node.Name] = true
+		}
+	}
+	return lost
 }
 
 type observer struct {
-	state  clusters.State
-	nodes  map[string]bool
-	owners map[types.UID][]result.ObjectID
+	state       clusters.State
+	nodes, lost map[string]bool
+	owners      map[types.UID][]result.ObjectID
 }
 
 // maxOwners stops a cycle of owner references.
@@ -84,6 +98,7 @@ func requestsByNode(pods []*corev1.Pod) map[string]corev1.ResourceList {
 
 func nodeOf(node *corev1.Node, requested corev1.ResourceList) result.Node {
 	observed := result.Node{Name: node.Name, Labels: node.Labels, Cordoned: node.Spec.Unschedulable, Allocatable: map[string]string{}}
+	observed.Failed = clusters.IsLost(node)
 	for _, taint := range node.Spec.Taints {
 		observed.Taints = append(observed.Taints, taint.ToString())
 	}

@@ -41,6 +41,10 @@ func (o observer) stateOf(pod *corev1.Pod) (result.PodState, string) {
 		return result.NotStarted, pod.Status.Reason + ": " + pod.Status.Message
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return result.Finished, strings.TrimSpace(fmt.Sprint(pod.Status.Phase, " ", pod.Status.Message))
+	case o.lost[pod.Spec.NodeName] && pod.DeletionTimestamp != nil:
+		return result.Terminating, fmt.Sprintf("it stays Terminating, since %s does not answer", pod.Spec.NodeName)
+	case o.lost[pod.Spec.NodeName]:
+		return result.Unreachable, o.whyItStays(pod)
 	case pod.Spec.NodeName != "" && !o.nodes[pod.Spec.NodeName]:
 		return result.NotStarted, fmt.Sprintf("it names the node %s, which does not exist", pod.Spec.NodeName)
 	case problem != "":
