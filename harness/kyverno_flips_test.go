@@ -62,8 +62,11 @@ func parameterFlip(name string) flip {
 const celGeneration = celOnMaps + `, generate: [{expression: 'generator.Apply(%s[{"apiVersion": dyn("v1"), "kind": dyn("Secret"),
 	"metadata": dyn({"name": object.metadata.name}), "type": dyn("NONCE")}])'}]`
 
+const secretsRole = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, rules: [{apiGroups: [""], resources: [secrets], verbs: ["*"]}],
+	metadata: {name: secrets, labels: {rbac.kyverno.io/aggregate-to-admission-controller: "true", rbac.kyverno.io/aggregate-to-background-controller: "true"}}}`
+
 func generationFlip(name, policy string) flip {
-	return flip{name: name, changing: policy, lifts: true, expect: `, expect: [{object: secret/probe-NONCE, matches: {type: NONCE}}]`}
+	return flip{name: name, fixed: secretsRole, changing: policy, lifts: true, expect: `, expect: [{object: secret/probe-NONCE, matches: {type: NONCE}}]`}
 }
 
 var flips = []flip{
@@ -132,7 +135,9 @@ func (f flip) check(t *testing.T, b kyvernoBench) {
 		step := `{as: NONCE, apply: [` + f.changing + `, {apiVersion: v1, kind: ConfigMap, metadata: {name: probe-NONCE}}]` + f.expect + `}`
 		steps = append(steps, strings.ReplaceAll(step, "NONCE", fmt.Sprintf("word%dx", round)))
 	}
-	outcome, probes := b.run(t, withKyverno(t, steps...)), 0
+	s := withKyverno(t, steps...)
+	s.Topology.Kyverno.Flags = map[string]string{"enablePolicyException": "true", "exceptionNamespace": "*"}
+	outcome, probes := b.run(t, s), 0
 	for _, step := range outcome.Steps {
 		if step.Observation == nil {
 			t.Fatalf("no verdict: %+v", outcome.Problem)

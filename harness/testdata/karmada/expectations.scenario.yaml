@@ -237,3 +237,33 @@ steps:
           placement: {}
     expect:
       - {captures: propagationpolicy/dials, objects: [dial/new]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: the-estimator-counts-only-nodes-that-fit
+description: By their summaries both members have room for eight.
+topology:
+  karmada: {schedulerEstimator: true, flags: {controllers: deploymentReplicasSyncer}}
+  members:
+    - {name: east, nodes: [{name: node, count: 4, capacity: {cpu: 2}}]}
+    - {name: west, nodes: [{name: node, count: 2, labels: {disk: ssd}}]}
+steps:
+  - apply:
+      - apiVersion: policy.karmada.io/v1alpha1
+        kind: PropagationPolicy
+        metadata: {name: web}
+        spec:
+          resourceSelectors: [{apiVersion: apps/v1, kind: Deployment}]
+          placement:
+            replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted, weightPreference: {dynamicWeight: AvailableReplicas}}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          replicas: 4
+          selector: {matchLabels: {app: web}}
+          template:
+            metadata: {labels: {app: web}}
+            spec: {nodeSelector: {disk: ssd}, containers: [{name: app, image: "app:1", resources: {requests: {cpu: 1}}}]}
+    expect:
+      - {propagation: deployment/web, replicas: {west: 4}}
