@@ -59,7 +59,8 @@ func coverageSection(c *result.Coverage) section {
 	gaps := slices.Concat(
 		mutantTable(survived, "Still passed", func(m result.Mutant) string { return some(m.Scenarios, 3) }).
 			titled("Changes that no scenario noticed", bad, marks("warning", "No scenario noticed this change", survived)...),
-		mutantTable(undecided, "Why", mutantReason).titled("Changes with no verdict", bad, marks("error", "No verdict on this change", undecided)...),
+		mutantTable(undecided, "Why", mutantReason).
+			titled("Changes with no verdict", bad, marks("error", "No verdict on this change", undecided)...),
 		unused.titled("Fixtures that no scenario uses", warn, each(c.UnusedFixtures, func(file string) mark {
 			return mark{"warning", result.Position{File: file}, "Unused fixture", "no scenario uses this file"}
 		})...),
@@ -70,7 +71,8 @@ func coverageSection(c *result.Coverage) section {
 	} else if len(undecided) > 0 {
 		verdict.status = result.Errored
 	}
-	return section{Title: "Coverage", suite: "coverage", Meter: c, Blocks: slices.Concat(gaps, detail("In full", coverageDetail(c)...)), cases: []testCase{verdict}}
+	blocks := slices.Concat(gaps, detail("In full", coverageDetail(c)...))
+	return section{Title: "Coverage", suite: "coverage", Meter: c, Blocks: blocks, cases: []testCase{verdict}}
 }
 
 func mutantReason(m result.Mutant) string { return m.Reason }
@@ -81,7 +83,7 @@ func coverageDetail(c *result.Coverage) []block {
 	for _, g := range groupBy(c.Mutants, func(m result.Mutant) string { return m.Source.File }) {
 		file := &result.Coverage{Mutants: g.items}
 		if caught, survived := file.Count(result.MutantCaught), file.Count(result.MutantSurvived); caught+survived > 0 {
-			files.add(cell{Text: g.key}, cell{Text: strconv.Itoa(caught)}, cell{Text: strconv.Itoa(survived)}, cell{percent(file), warnIf(survived > 0)})
+			files.add(append(texts(g.key, strconv.Itoa(caught), strconv.Itoa(survived)), cell{percent(file), warnIf(survived > 0)})...)
 		}
 	}
 	return slices.Concat(

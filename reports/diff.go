@@ -146,6 +146,7 @@ func diffSection(d *result.Diff) section {
 		alike := []block{{Title: count(unchanged, "scenario") + " behaved alike on both sides"}}
 		s.cases = append(s.cases, testCase{name: "unchanged scenarios", status: result.Passed, blocks: alike})
 	}
-	s.Blocks = slices.Concat(s.Blocks, notCompared.titled("Not compared", bad, errors...), failing.titled("Already failing on both sides", warn, warnings...))
+	s.Blocks = slices.Concat(s.Blocks, notCompared.titled("Not compared", bad, errors...),
+		failing.titled("Already failing on both sides", warn, warnings...))
 	return s
 }

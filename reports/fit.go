@@ -145,7 +145,8 @@ func feasibleNodes(pod *result.Pod) map[string]nodeFit {
 	}
 	for _, score := range p.Scores {
 		if gap := p.Scores[0].Total - score.Total; gap > 0 {
-			all[score.Node] = nodeFit{rank: outscored, gap: gap, text: fmt.Sprintf("outscored by %d%s", gap, wrapped(" (", lostOn(topScore(pod), score), ")"))}
+			plugins := wrapped(" (", lostOn(topScore(pod), score), ")")
+			all[score.Node] = nodeFit{rank: outscored, gap: gap, text: fmt.Sprintf("outscored by %d%s", gap, plugins)}
 		}
 	}
 	for _, node := range p.Tied {

@@ -49,7 +49,8 @@ func decodeRun(data []byte) (*result.Run, error) {
 	case head.Format < 1:
 		return nil, errors.New(`not a JSON report of Landfall's: it has no "format"`)
 	case head.Format > result.FormatVersion:
-		return nil, fmt.Errorf("the report has format %d, but this Landfall reads only up to %d: upgrade Landfall", head.Format, result.FormatVersion)
+		return nil, fmt.Errorf("the report has format %d, but this Landfall reads only up to %d: upgrade Landfall",
+			head.Format, result.FormatVersion)
 	}
 	var run result.Run
 	if err := json.Unmarshal(data, &run); err != nil {

@@ -135,7 +135,8 @@ func (m *markdown) block(b *block, depth int) {
 	}
 	if len(b.Log) > 0 {
 		m.cut(len(b.Log), "earlier line")
-		log := strings.Join(each(b.Log[max(0, len(b.Log)-m.rows):], func(line string) string { return clip(visibleText(line), valueLimit) }), "\n")
+		last := b.Log[max(0, len(b.Log)-m.rows):]
+		log := strings.Join(each(last, func(line string) string { return clip(visibleText(line), valueLimit) }), "\n")
 		fence := "``" + backticks(log)
 		_, _ = fmt.Fprintf(m, "%stext\n%s\n%s\n\n", fence, log, fence)
 	}

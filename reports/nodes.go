@@ -66,7 +66,8 @@ func nodeTable(cluster *result.Cluster, pods []*result.Pod, labelKeys []string, 
 	slices.SortFunc(rows, func(a, b nodeRow) int {
 		return cmp.Or(cmp.Compare(held[b.name], held[a.name]), cmp.Compare(a.rank, b.rank), compareNames(a.name, b.name))
 	})
-	head := slices.Concat([]string{"Node"}, keys, []string{"Taints", "Allocatable", "Other Pods", "Pods", "For placed Pods", "For Pending Pods"})
+	head := slices.Concat([]string{"Node"}, keys,
+		[]string{"Taints", "Allocatable", "Other Pods", "Pods", "For placed Pods", "For Pending Pods"})
 	return fold(head, rows, limit).compact()
 }
 

@@ -83,7 +83,9 @@ func podsNotRunning(cluster string, pods []*result.Pod, limit extent) []block {
 		state    result.PodState
 		message  string
 	}
-	groups := groupBy(only(pods, (*result.Pod).Stuck), func(pod *result.Pod) symptom { return symptom{workload.Of(pod), pod.State, pod.Message} })
+	groups := groupBy(only(pods, (*result.Pod).Stuck), func(pod *result.Pod) symptom {
+		return symptom{workload.Of(pod), pod.State, pod.Message}
+	})
 	return each(groups, func(g group[symptom, *result.Pod]) block {
 		pod := g.items[0]
 		b := block{Tone: warn, subject: g.key.workload.String() + wrapped(" in ", cluster, "")}

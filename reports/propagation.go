@@ -37,7 +37,8 @@ func propagation(o *result.Observation, p result.Propagation) block {
 		scheduled, holds := share(p.Scheduled, cluster.Name), share(p.Copies, cluster.Name)
 		pods := ownedBy(podsOf(cluster), p.Object)
 		t.add(name, cell{Text: location(member)}, cell{Text: pairs(member.Labels)}, cell{Text: strings.Join(member.Taints, ", ")},
-			cell{Text: scheduled}, cell{holds, warnIf(holds != scheduled)}, cell{podStates(pods), warnIf(slices.ContainsFunc(pods, (*result.Pod).Stuck))})
+			cell{Text: scheduled}, cell{holds, warnIf(holds != scheduled)},
+			cell{podStates(pods), warnIf(slices.ContainsFunc(pods, (*result.Pod).Stuck))})
 	}
 	b.Table = t.compact()
 	return b

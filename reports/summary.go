@@ -46,7 +46,8 @@ func summary(run *result.Run) string {
 	if len(run.Scenarios) == 1 && run.Scenarios[0].Explanation != nil {
 		line = explainSummary(&run.Scenarios[0])
 	}
-	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage)) + " in " + elapsed(run.Duration) + wrapped(" (", passes(run), ")")
+	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage))
+	line += " in " + elapsed(run.Duration) + wrapped(" (", passes(run), ")")
 	if run.Shard != nil {
 		line += fmt.Sprintf(" (shard %d/%d)", run.Shard.Index, run.Shard.Total)
 	}

@@ -168,7 +168,8 @@ func (t *Terminal) scenario(out *text, s *result.Scenario) {
 	if t.explained[key] && troubled(s) {
 		details = append(details, "at the same line as before")
 	}
-	out.line(out.paint(v.Tag, v.Tone) + padding(v.Tag, len(indent)) + visible(s.Name) + out.paint(" ("+visible(join(", ", details...))+")", faint))
+	tag := out.paint(v.Tag, v.Tone) + padding(v.Tag, len(indent))
+	out.line(tag + visible(s.Name) + out.paint(" ("+visible(join(", ", details...))+")", faint))
 	if !t.explained[key] {
 		t.explained[key] = true
 		out.blocks(indent, t.shown(v.Blocks))

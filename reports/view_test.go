@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -52,7 +53,7 @@ func textOfXML(t *testing.T, document string) string {
 	var b strings.Builder
 	for decoder := xml.NewDecoder(strings.NewReader(document)); ; {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return b.String()
 		}
 		must(t, err)

@@ -19,8 +19,10 @@ func TestExplainOpensWithItsTable(t *testing.T) {
 	d.edit("web.yaml", "image: nginx:1.29", "image: nginx:1.29\n          resources: {requests: {cpu: 500m, memory: 1Gi}}")
 	stopped := d.run(0, "explain web.yaml --topology nodes.yaml --report why.json")
 	d.Expect(squeezed(stopped)).To(And(
-		MatchRegexp(`deployment/web 4 3 - Pending: .*podAntiAffinity Capacity`), ContainSubstring("fast 3 1.5 / 10.5 3Gi / 45Gi 3 / 327 slow 1 0 / 4")))
-	d.Expect(stopped).To(And(MatchRegexp(`slow .*nodeAffinity`), MatchRegexp(`fast-1.*podAntiAffinity`), Not(ContainSubstring("NodeResourcesFit"))))
+		MatchRegexp(`deployment/web 4 3 - Pending: .*podAntiAffinity Capacity`),
+		ContainSubstring("fast 3 1.5 / 10.5 3Gi / 45Gi 3 / 327 slow 1 0 / 4")))
+	d.Expect(stopped).To(And(MatchRegexp(`slow .*nodeAffinity`), MatchRegexp(`fast-1.*podAntiAffinity`),
+		Not(ContainSubstring("NodeResourcesFit"))))
 	d.Expect(d.run(0, "explain web.yaml --topology nodes.yaml -v")).To(ContainSubstring("NodeResourcesFit"))
 	d.Expect(d.read("why.json")).To(ContainSubstring(`"scores"`))
 	d.Expect(d.run(2, "explain web.yaml --topology web.yaml")).To(ContainSubstring("expected kind Topology"))
@@ -70,7 +72,8 @@ func TestExplainShowsAuditViolationsAndCanEnforceThem(t *testing.T) {
 
 	enforced := squeezed(d.run(0, "explain policies.yaml app.yaml --enforce --report e.md --report e.html"))
 	for _, row := range []string{
-		"deployment/a 2 0 - denied by needs-owner", "other/statefulset/db 2 0 - denied by few", "strict/deployment/root 1 0 - Pods denied by PodSecurity",
+		"deployment/a 2 0 - denied by needs-owner", "other/statefulset/db 2 0 - denied by few",
+		"strict/deployment/root 1 0 - Pods denied by PodSecurity",
 	} {
 		d.Expect(enforced).To(ContainSubstring(row))
 		_, why, _ := strings.Cut(row, " - ")
@@ -87,7 +90,8 @@ func TestExplainGivesADaemonSetOnlyItsOwnCauses(t *testing.T) {
 	d.write("app.yaml", manifestOf("DaemonSet", "default", "agent", "", affinity)+
 		manifestOf("DaemonSet", "default", "lost", "", "nodeSelector: {gpu: any},"))
 	d.Expect(d.run(0, "explain app.yaml --topology nodes.yaml -v")).To(And(
-		MatchRegexp(`closed .*ruled out: taint\n`), MatchRegexp(`old .*ruled out: nodeAffinity\n`), MatchRegexp(`daemonset/lost .*no node suits it`)))
+		MatchRegexp(`closed .*ruled out: taint\n`), MatchRegexp(`old .*ruled out: nodeAffinity\n`),
+		MatchRegexp(`daemonset/lost .*no node suits it`)))
 }
 
 func TestAPassSaysWhatNoExpectationNames(t *testing.T) {
@@ -95,7 +99,8 @@ func TestAPassSaysWhatNoExpectationNames(t *testing.T) {
 	d.write("more.yaml", manifestOf("Deployment", "default", "stuck", "", "nodeSelector: {gpu: any},")+
 		"---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: none, namespace: kube-public}, spec: {hard: {pods: 0}}}\n"+
 		manifestOf("Deployment", "kube-public", "shut", "", ""))
-	const head = "{apiVersion: landfall.test/v1, kind: Scenario, name: s, topology: nodes.yaml, steps: [{apply: [web.yaml, more.yaml], expect: ["
+	const head = "{apiVersion: landfall.test/v1, kind: Scenario, name: s, topology: nodes.yaml, " +
+		"steps: [{apply: [web.yaml, more.yaml], expect: ["
 	d.write("s.scenario.yaml", head+"{pods: deployment/web}]}]}")
 	d.Expect(d.run(0, "test s.scenario.yaml")).To(And(
 		ContainSubstring("warning: 1 Pod Pending (deployment/stuck)"), ContainSubstring("kube-public/deployment/shut: its Pods are refused"),
@@ -130,9 +135,11 @@ func TestExplainTakesPoliciesHooksAndOperatorsOfAChart(t *testing.T) {
 	d := newDesk(t)
 	d.Expect(os.MkdirAll("shop/templates", 0o750)).To(Succeed())
 	d.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
-	d.write("shop/templates/all.yaml", `{apiVersion: v1, kind: Namespace, metadata: {name: strict, labels: {pod-security.kubernetes.io/warn: restricted}}}
+	d.write("shop/templates/all.yaml", `{apiVersion: v1, kind: Namespace,
+  metadata: {name: strict, labels: {pod-security.kubernetes.io/warn: restricted}}}
 ---
-{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}},
+{apiVersion: batch/v1, kind: Job,
+  metadata: {name: migrate, annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}},
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}]}}}}
 ---
 {apiVersion: example.test/v1, kind: Database, metadata: {name: big}, spec: {replicas: 3}}
@@ -158,8 +165,10 @@ metadata: {name: no-binding}
 spec: {policyName: no-binding, validationActions: [Deny]}
 `+manifestOf("Deployment", "default", "api", "", ""))
 	d.Expect(d.run(0, "explain policy.yaml --outcomes 1")).To(And(
-		ContainSubstring("may not create pods/binding: denied by no-binding"), ContainSubstring("stay put"), ContainSubstring("1 not running in full")))
-	const head = "{apiVersion: landfall.test/v1, kind: Scenario, name: s, topology: {nodes: [{name: a}]}, steps: [{apply: [policy.yaml], expect: ["
+		ContainSubstring("may not create pods/binding: denied by no-binding"), ContainSubstring("stay put"),
+		ContainSubstring("1 not running in full")))
+	const head = "{apiVersion: landfall.test/v1, kind: Scenario, name: s, topology: {nodes: [{name: a}]}, " +
+		"steps: [{apply: [policy.yaml], expect: ["
 	d.write("s.scenario.yaml", head+"{object: deployment/api, matches: {kind: Deployment}}]}]}")
 	d.Expect(d.run(0, "test s.scenario.yaml")).To(MatchRegexp(`warning: deployment/api: \S+ may not create pods/binding`))
 	d.write("s.scenario.yaml", head+"{pods: deployment/api, running: 0, pending: {min: 0}, refused: stay put}]}]}")

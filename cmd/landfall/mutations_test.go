@@ -28,7 +28,13 @@ kind: MutatingPolicy
 metadata: {name: cel}
 spec:
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [serviceaccounts]}]}
-  mutations: [{patchType: JSONPatch, jsonPatch: {expression: '[JSONPatch{op: "add", path: "/automountServiceAccountToken", value: false}]'}}]
+  mutations: [{patchType: JSONPatch,
+    jsonPatch: {expression: '[JSONPatch{op: "add", path: "/automountServiceAccountToken", value: false}]'}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: stamp, labels: {rbac.kyverno.io/aggregate-to-background-controller: "true"}}
+rules: [{apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, update]}]
 ---
 apiVersion: kyverno.io/v1
 kind: ClusterPolicy
@@ -39,7 +45,8 @@ spec:
     - name: on-deploy
       match: {any: [{resources: {kinds: [Deployment]}}]}
       mutate:
-        targets: [{apiVersion: v1, kind: ConfigMap, name: log, namespace: default}, {apiVersion: v1, kind: Secret, name: key, namespace: default}]
+        targets: [{apiVersion: v1, kind: ConfigMap, name: log, namespace: default},
+          {apiVersion: v1, kind: Secret, name: key, namespace: default}]
         patchStrategicMerge: {data: {last: bmV3}}
 ---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}

@@ -78,7 +78,7 @@ func groupKind(id result.ObjectID) schema.GroupKind {
 
 // sendWatched sends a request, and names the MutatingAdmissionPolicies that ran on it.
 func (a *actor) sendWatched(ctx context.Context, target api.Target, send func() api.Reply) (api.Reply, []result.Rule, error) {
-	policies := admission.AdmissionPolicies(a.member, target.Kind.GroupResource())
+	policies := admission.PoliciesCovering(a.member, target.Kind.GroupResource())
 	if len(policies) == 0 {
 		return send(), nil, nil
 	}
@@ -173,10 +173,11 @@ func (e *Engine) addCopy(ctx context.Context, o *result.Observation, m member, w
 			}
 		}
 		changes := work.Overridden(storedForm(e.members[0], kind, work.Object), share)
-		cluster.Mutated = append(cluster.Mutated, result.Mutated{Object: work.Object, Stage: result.StageOverride, By: work.Overrides, Mutations: changes})
+		cluster.Mutated = append(cluster.Mutated,
+			result.Mutated{Object: work.Object, Stage: result.StageOverride, By: work.Overrides, Mutations: changes})
 	}
 	rules := admission.RulesOf(mutators, func(by admission.Mutator) bool { return !by.Existing && by.Object == work.Object })
-	if len(rules)+len(admission.AdmissionPolicies(m, kind.GroupResource())) == 0 {
+	if len(rules)+len(admission.PoliciesCovering(m, kind.GroupResource())) == 0 {
 		return nil
 	}
 	// The journal keeps no managed fields.

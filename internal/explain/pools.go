@@ -39,8 +39,9 @@ func poolTotals(topology clusters.Topology, o *result.Observation) ([]result.Poo
 			for _, name := range slices.Sorted(maps.Keys(allocatable)) {
 				// Every node has some, and few Pods ask for it.
 				if name != "ephemeral-storage" && allocatable[name] > 0 || requested[name] > 0 {
-					free := allocatable[name] - requested[name]
-					pool.Resources = append(pool.Resources, result.ResourceTotal{Name: name, Requested: amount(name, requested[name]), Free: amount(name, free)})
+					total := result.ResourceTotal{Name: name, Requested: amount(name, requested[name])}
+					total.Free = amount(name, allocatable[name]-requested[name])
+					pool.Resources = append(pool.Resources, total)
 				}
 			}
 			pools = append(pools, pool)

@@ -49,5 +49,5 @@ func Reports(cluster *result.Cluster) []result.PolicyResult {
 
 // Violations are the [Reports] that neither passed nor were skipped.
 func Violations(cluster *result.Cluster) []result.PolicyResult {
-	return slices.DeleteFunc(Reports(cluster), func(entry result.PolicyResult) bool { return entry.Result == "pass" || entry.Result == "skip" })
+	return slices.DeleteFunc(Reports(cluster), func(r result.PolicyResult) bool { return r.Result == "pass" || r.Result == "skip" })
 }

@@ -21,7 +21,8 @@ func Read(request result.Request, reply api.Reply) (result.Request, error) {
 	if reply.Err == nil {
 		request.Mutations = mutations(request.Object, reply)
 		// LimitRanger signs what it does.
-		if slices.ContainsFunc(request.Mutations, func(m result.Mutation) bool { return m.Path == "metadata.annotations.kubernetes.io/limit-ranger" }) {
+		const signature = "metadata.annotations.kubernetes.io/limit-ranger"
+		if slices.ContainsFunc(request.Mutations, func(m result.Mutation) bool { return m.Path == signature }) {
 			request.MutatedBy = []result.Rule{{Policy: "LimitRange"}}
 		}
 		return request, nil

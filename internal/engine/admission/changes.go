@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/harness/result"
 )
@@ -32,7 +33,9 @@ func (c *comparison) exact(path string, before, after any) {
 	}
 	old, wasTree := children(before)
 	now, isTree := children(after)
-	if !(wasTree || before == nil) || !(isTree || after == nil) || path != "" && path[len(path)-1] == ']' && wasTree != isTree {
+	leaf := before != nil && !wasTree || after != nil && !isTree
+	// An element that comes or goes is one change, and not one for each of its fields.
+	if leaf || strings.HasSuffix(path, "]") && wasTree != isTree {
 		// Karmada leaves out of a copy what the member's API server will fill in.
 		if after != nil || !c.isRoutine(path, before) {
 			c.note(path, before, after)

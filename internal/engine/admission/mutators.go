@@ -100,8 +100,8 @@ func inOrder(rules []result.Rule) []result.Rule {
 
 var mutatingAdmissionPolicies = schema.GroupResource{Group: admissionv1.GroupName, Resource: "mutatingadmissionpolicies"}
 
-// AdmissionPolicies names the stored MutatingAdmissionPolicies whose rules cover a resource.
-func AdmissionPolicies(store Store, resource schema.GroupResource) []string {
+// PoliciesCovering names the stored MutatingAdmissionPolicies whose rules cover a resource.
+func PoliciesCovering(store Store, resource schema.GroupResource) []string {
 	covers := func(list []string, value string) bool {
 		return slices.ContainsFunc(list, func(item string) bool { return item == value || item == "*" || item == "*/*" })
 	}
