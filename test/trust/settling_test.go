@@ -1,96 +1,128 @@
 package trust_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"flag"
 	"fmt"
-	"math/rand/v2"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/harness"
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 )
 
-// randomScenario has no expectation, and no timer that could change anything later.
-func randomScenario(seed uint64) string {
-	random := rand.New(rand.NewPCG(seed, 0))
-	pick := func(options ...string) string { return options[random.IntN(len(options))] }
-	var text strings.Builder
-	fmt.Fprintf(&text, "apiVersion: landfall.test/v1\nkind: Scenario\nname: seed-%d\ntopology:\n  nodes:\n", seed)
-	nodes := 2 + random.IntN(4)
-	for i := range nodes {
-		fmt.Fprintf(&text, "    - {name: n%d, labels: {zone: %s}, taints: [%s]}\n", i, pick("a", "b"), pick("", "", "", `"x=y:NoSchedule"`))
-	}
-	text.WriteString("steps:\n  - apply:\n      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}\n")
-	text.WriteString(pick("", "",
-		"      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: few}, spec: {hard: {pods: 6}}}\n",
-		"      - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: most}, spec: {minAvailable: 2, selector: {matchLabels: {app: w0}}}}\n"))
-	var workloads []string
-	for i := range 1 + random.IntN(3) {
-		kind, size := pick("Deployment", "Deployment", "StatefulSet", "DaemonSet"), fmt.Sprintf("replicas: %d, ", 1+random.IntN(5))
-		if kind == "DaemonSet" {
-			size = ""
+var (
+	firstSeed = flag.Int("seed", 0, "the first generated scenario")
+	seeds     = flag.Int("seeds", 0, "how many scenarios to generate, if not 4, or 1,000 under -soak")
+)
+
+// compared leaves out Jobs, whose status a step waits for only if it has an object expectation.
+var compared = []string{
+	"pods", "nodes", "persistentvolumeclaims", "persistentvolumes", "resourcequotas", "replicationcontrollers", "deployments.apps",
+	"replicasets.apps", "statefulsets.apps", "daemonsets.apps", "poddisruptionbudgets.policy", "resourceclaims.resource.k8s.io",
+}
+
+// resting is the stored objects, and what is refused.
+func resting(env *harness.Environment, step result.Step) (map[string]string, error) {
+	state := map[string]string{}
+	for _, resource := range compared {
+		for _, object := range env.Clusters()[0].Objects(schema.ParseGroupResource(resource)) {
+			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+			if err != nil {
+				return nil, err
+			}
+			// A requeue gives an object a new version, and nothing else.
+			unstructured.RemoveNestedField(fields, "metadata", "resourceVersion")
+			text, err := json.MarshalIndent(fields, "", " ")
+			if err != nil {
+				return nil, err
+			}
+			state[resource+"/"+object.GetNamespace()+"/"+object.GetName()] = string(text)
 		}
-		term := fmt.Sprintf("{labelSelector: {matchLabels: {app: w%d}}, topologyKey: %s", random.IntN(i+1), pick("zone", "kubernetes.io/hostname"))
-		rule := pick("", "nodeSelector: {zone: a}", "tolerations: [{operator: Exists}]", "priorityClassName: high",
-			"affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: ["+term+"}]}}",
-			"affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: ["+term+"}]}}",
-			"topologySpreadConstraints: ["+term+", maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]")
-		fmt.Fprintf(&text, "      - {apiVersion: apps/v1, kind: %s, metadata: {name: w%d}, spec: {%sselector: {matchLabels: {app: w%[2]d}}, template: "+
-			"{metadata: {labels: {app: w%[2]d}}, spec: {containers: [{name: main, image: pause, resources: {requests: {cpu: %[4]s}}}], %[5]s}}}}\n",
-			kind, i, size, pick("100m", "1", "3"), rule)
-		workloads = append(workloads, fmt.Sprintf("%s/w%d", kind, i))
 	}
-	for i := range 1 + random.IntN(3) {
-		node, workload := fmt.Sprint("node/n", random.IntN(nodes)), pick(workloads...)
-		fmt.Fprintf(&text, "  - %s\n", pick("restart: "+workload, "drain: "+node, "cordon: "+node, "label: {"+node+": zone=b}",
-			"taint: {"+node+`: "k=v:NoExecute"}`, fmt.Sprintf("addNodes: [{name: extra%d, labels: {zone: a}}]", i),
-			"patch: {"+workload+": {spec: {template: {spec: {nodeSelector: {zone: b}}}}}}"))
-	}
-	return text.String()
-}
-
-// resting is all of an observation that describes a state and not a step.
-func resting(t *testing.T, step result.Step) string {
+	// A refusal's message quotes the name that the latest try would have had.
 	cluster := step.Observation.Clusters[0]
-	cluster.Evicted, cluster.Readiness = nil, nil
-	for i, workload := range cluster.Workloads {
-		// A refusal quotes the name that the latest try would have had.
-		cluster.Workloads[i].Refused = fmt.Sprint(workload.Refused != "")
+	for _, workload := range cluster.Workloads {
+		state[workload.ID.String()] = fmt.Sprint("refused: ", workload.Refused != "")
 	}
-	text, err := json.MarshalIndent(cluster, "", " ")
-	must(t, err)
-	return string(text)
+	for _, refusal := range cluster.Refusals {
+		state[refusal.Object.String()+" has a refusal"] = "yes"
+	}
+	return state, nil
 }
 
-// Whatever the clusters still do after a step has been judged is a fault in settling.
+// staysAtRest takes each step, and looks again a while later.
+func staysAtRest(ctx context.Context, env *harness.Environment, s *scenario.Scenario) error {
+	// The shorter wait covers the Job controller's second, and the first nine retries of any other.
+	later := time.Duration(sized(1500, 3000)) * time.Millisecond
+	for i, step := range s.Steps {
+		var states [2]map[string]string
+		for j, next := range []scenario.Step{step, {Action: scenario.Wait{Duration: later}}} {
+			taken, err := env.Step(ctx, next)
+			if err != nil && strings.Contains(err.Error(), "does not exist at this step") {
+				// A policy has refused what the step is about.
+				return nil
+			}
+			if err == nil {
+				states[j], err = resting(env, taken)
+			}
+			if err != nil {
+				return fmt.Errorf("step %d: %w", i+1, err)
+			}
+		}
+		if change := cmp.Diff(states[0], states[1]); change != "" {
+			return fmt.Errorf("after step %d:\n%s", i+1, change)
+		}
+	}
+	return nil
+}
+
+// A timeout is a fault in settling, and so is whatever the clusters still do after a step has been judged.
 func TestNothingChangesAfterTheVerdict(t *testing.T) {
-	seeds, later := sized(6, 60), time.Duration(sized(1, 3))*time.Second
-	for seed := range uint64(seeds) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			text := randomScenario(seed)
-			scenarios, err := scenario.Parse("random.yaml", []byte(text), scenario.Options{AllowNoExpectation: true})
-			must(t, err)
-			// Otherwise only a step that fails would gather why nodes were ruled out.
-			env, err := harness.Start(t.Context(), scenarios[0].Topology, harness.Options{Thorough: true, Outcomes: 1})
-			must(t, err)
-			defer func() { must(t, env.Close()) }()
-			for _, step := range scenarios[0].Steps {
-				first, err := env.Step(t.Context(), step)
+	count := *seeds
+	if count == 0 {
+		count = sized(4, 1000)
+	}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	// They spend most of their time waiting.
+	for range min(sized(2, 8), count) {
+		workers.Go(func() {
+			var env *harness.Environment
+			for n := int(next.Add(1)); n <= count; n = int(next.Add(1)) {
+				text := generate(uint64(*firstSeed + n - 1))
+				parsed, err := scenario.Parse("generated.yaml", []byte(text), scenario.Options{AllowNoExpectation: true})
+				if err == nil && env == nil {
+					// Otherwise only a step that fails would gather why nodes were ruled out.
+					env, err = harness.Start(t.Context(), parsed[0].Topology, harness.Options{Thorough: true, Outcomes: 1})
+				} else if err == nil {
+					err = env.ResetTo(t.Context(), parsed[0].Topology)
+				}
+				if err == nil {
+					err = staysAtRest(t.Context(), env, parsed[0])
+				}
+				if env != nil && err != nil {
+					err, env = errors.Join(err, env.Close()), nil
+				}
 				if err != nil {
-					t.Fatalf("%v in\n%s", err, text)
+					t.Errorf("%v\nin\n%s", err, text)
 				}
-				second, err := env.Step(t.Context(), scenario.Step{Action: scenario.Wait{Duration: later}})
-				must(t, err)
-				if change := cmp.Diff(resting(t, first), resting(t, second)); change != "" {
-					t.Fatalf("after %s:\n%s\nin\n%s", first.Action, change, text)
-				}
+			}
+			if env != nil {
+				_ = env.Close()
 			}
 		})
 	}
+	workers.Wait()
 }
