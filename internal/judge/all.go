@@ -93,7 +93,7 @@ func (j *judgement) namespacesIn(s *scope) []string {
 // isAtRest reports whether a workload rightly has no running Pod: it has done its work, or wants none.
 // One that wants none is still judged if the expectation counts what it has or lost.
 func isAtRest(sel *selection, e *scenario.ExpectPods) bool {
-	refused := slices.ContainsFunc(sel.workloads, func(w *result.Workload) bool { return w.Refused != "" })
+	refused := len(sel.refusals) > 0 || slices.ContainsFunc(sel.workloads, func(w *result.Workload) bool { return w.Refused != "" })
 	active := slices.ContainsFunc(sel.pods, func(p pod) bool { return !p.Succeeded() })
 	wants := slices.ContainsFunc(sel.workloads, func(w *result.Workload) bool { return w.Desired > 0 })
 	switch {

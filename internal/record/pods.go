@@ -112,6 +112,9 @@ func (d *draft) try(field string, change func(*scenario.ExpectPods)) bool {
 // describe gives one expectation, and more if the manifests state more guarantees than it has room for.
 func (d *draft) describe() []scenario.Expectation {
 	d.e.Running, d.e.Refused = d.countIn(result.Running), refusal(d.refused())
+	if len(d.in(result.NotStarted)) > 0 {
+		d.e.CannotStart = d.countIn(result.NotStarted)
+	}
 	if len(d.in(result.Pending)) > 0 {
 		d.e.Pending = d.countIn(result.Pending)
 		d.tryCauses()
