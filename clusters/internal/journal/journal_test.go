@@ -85,3 +85,18 @@ func TestWhatCountsAsActivity(t *testing.T) {
 		t.Error("the history is wrong")
 	}
 }
+
+func TestUndoRemovesLeasesAndReservedNamesThatAreNotLandfalls(t *testing.T) {
+	o := offline{newJournal(nil, nil)}
+	heartbeat, canary := leases.Key("kube-system", "apiserver-1"), Quotas.Key(Private, Private+"-1")
+	lease, class := leases.Key("kube-system", "operator"), Prefix+"priorityclasses/"+Private+"-tests"
+	o.apply(Write{heartbeat, []byte("1")})
+	o.SetBaseline()
+	o.written.Store(canary, nil)
+	for _, key := range []string{heartbeat, canary, lease, class} {
+		o.apply(Write{key, []byte("2")})
+	}
+	if got := o.Undo(); len(got) != 2 || got[0].Key != lease || got[1].Key != class {
+		t.Errorf("got %q", got)
+	}
+}
