@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,8 +34,8 @@ var compared = []string{
 	"replicasets.apps", "statefulsets.apps", "daemonsets.apps", "poddisruptionbudgets.policy", "resourceclaims.resource.k8s.io",
 }
 
-// resting is the stored objects, and what is refused.
-func resting(env *harness.Environment, step result.Step) (map[string]string, error) {
+// resting is the stored objects, and what is refused. With retrying it leaves out the verdicts on waiting Pods.
+func resting(env *harness.Environment, step result.Step, retrying bool) (map[string]string, error) {
 	state := map[string]string{}
 	for _, resource := range compared {
 		for _, object := range env.Clusters()[0].Objects(schema.ParseGroupResource(resource)) {
@@ -44,6 +45,9 @@ func resting(env *harness.Environment, step result.Step) (map[string]string, err
 			}
 			// A requeue gives an object a new version, and nothing else.
 			unstructured.RemoveNestedField(fields, "metadata", "resourceVersion")
+			if pod, ok := object.(*corev1.Pod); ok && pod.Spec.NodeName == "" && retrying {
+				unstructured.RemoveNestedField(fields, "status")
+			}
 			text, err := json.MarshalIndent(fields, "", " ")
 			if err != nil {
 				return nil, err
@@ -57,13 +61,15 @@ func resting(env *harness.Environment, step result.Step) (map[string]string, err
 		state[workload.ID.String()] = fmt.Sprint("refused: ", workload.Refused != "")
 	}
 	for _, refusal := range cluster.Refusals {
-		state[refusal.Object.String()+" has a refusal"] = "yes"
+		if refusal.Resource != "pods/binding" {
+			state[refusal.Object.String()+" has a refusal"] = "yes"
+		}
 	}
 	return state, nil
 }
 
 // staysAtRest takes each step, and looks again a while later.
-func staysAtRest(ctx context.Context, env *harness.Environment, s *scenario.Scenario) error {
+func staysAtRest(ctx context.Context, env *harness.Environment, s *scenario.Scenario, retrying bool) error {
 	// The shorter wait covers the Job controller's second, and the first nine retries of any other.
 	later := time.Duration(sized(1500, 3000)) * time.Millisecond
 	for i, step := range s.Steps {
@@ -75,7 +81,7 @@ func staysAtRest(ctx context.Context, env *harness.Environment, s *scenario.Scen
 				return nil
 			}
 			if err == nil {
-				states[j], err = resting(env, taken)
+				states[j], err = resting(env, taken, retrying)
 			}
 			if err != nil {
 				return fmt.Errorf("step %d: %w", i+1, err)
@@ -110,7 +116,8 @@ func TestNothingChangesAfterTheVerdict(t *testing.T) {
 					err = env.ResetTo(t.Context(), parsed[0].Topology)
 				}
 				if err == nil {
-					err = staysAtRest(t.Context(), env, parsed[0])
+					// Between steps the scheduler retries refused bindings for ever, each in the way of the next.
+					err = staysAtRest(t.Context(), env, parsed[0], strings.Contains(text, "pods/binding"))
 				}
 				if env != nil && err != nil {
 					err, env = errors.Join(err, env.Close()), nil

@@ -92,7 +92,11 @@ func (f *Fleet) take(ctx context.Context, options clusters.SettleOptions, before
 			return nil, err
 		}
 	}
-	return nil, next.Take(ctx)
+	err := next.Take(ctx)
+	if err != nil && ctx.Err() != nil {
+		return control.YetTo(next.Scheduler.Name, "finish with the Pods whose turn it is"), nil
+	}
+	return nil, err
 }
 
 func (f *Fleet) movedSince(activity []int64) bool {

@@ -29,6 +29,8 @@ type evidence struct {
 	// parts are the scores of the Pod that is being tried. The scheduler scores one at a time.
 	parts  []part
 	echoes int
+	// failures counts the attempts that ended in an error, and not for want of a node.
+	failures int
 
 	order int
 	// cycles has the Pods that have passed the filters or preempted, and are not yet bound.
@@ -77,6 +79,9 @@ func (e *evidence) take(r record) (routine, awaited bool) {
 		return true, true
 	case string(message) == "Successfully bound pod to node",
 		bytes.HasPrefix(message, []byte("Unable to schedule pod")), bytes.HasPrefix(message, []byte("Error scheduling pod")):
+		if bytes.HasPrefix(message, []byte("Error")) {
+			e.failures++
+		}
 		delete(e.underWay, r.text("pod"))
 		e.tried[r.text("pod")] = true
 		return true, true

@@ -152,25 +152,29 @@ type Prospect struct {
 
 // Prospects tries a twin of each Pod, which changes nothing. The scheduler must be logging scores.
 func (s *Scheduler) Prospects(ctx context.Context, pods []*corev1.Pod) ([]Prospect, error) {
-	probes := make([]*probe, len(pods))
+	prospects := make([]Prospect, len(pods))
+	var probes []*probe
+	var asked []*Prospect
 	for i, pod := range pods {
 		entry := s.Journal.ByUID(pod.UID)
 		if entry == nil {
 			return make([]Prospect, len(pods)), nil
 		}
-		probes[i] = &probe{namespace: pod.Namespace, pod: entry.Value}
+		// A twin has another name, so it cannot use the claims that were made for the Pod, and the
+		// scheduler would not even queue it.
+		prospects[i].Fits = len(pod.Spec.ResourceClaims) > 0 ||
+			slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
+		if !prospects[i].Fits {
+			probes, asked = append(probes, &probe{namespace: pod.Namespace, pod: entry.Value}), append(asked, &prospects[i])
+		}
 	}
 	if err := s.run(ctx, probes); err != nil {
 		return nil, err
 	}
-	prospects := make([]Prospect, len(pods))
 	for i, p := range probes {
-		// A twin has another name, so it cannot use the claims that were made for the Pod.
-		ownClaims := len(pods[i].Spec.ResourceClaims) > 0 ||
-			slices.ContainsFunc(pods[i].Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
-		prospects[i].Fits = len(p.passed) > 0 || ownClaims
-		if !prospects[i].Fits {
-			prospects[i].Victims = p.victims
+		asked[i].Fits = len(p.passed) > 0
+		if !asked[i].Fits {
+			asked[i].Victims = p.victims
 		}
 	}
 	return prospects, nil

@@ -76,6 +76,28 @@ func (s *Scheduler) Steer(ctx context.Context, steering Steering) error {
 // Try gives Pods their turn, in order, and returns once each has been bound or refused. Those that
 // were refused are hidden again, or the scheduler would retry them whenever it saw fit.
 func (s *Scheduler) Try(ctx context.Context, pods []*corev1.Pod) error {
+	before := s.failedAttempts()
+	if err := s.try(ctx, pods); err != nil || len(pods) == 1 || s.failedAttempts() == before {
+		return err
+	}
+	// A Pod whose binding failed took up room for a while, which the next may or may not have met.
+	for _, pod := range pods {
+		if now, exists := journal.Get[*corev1.Pod](s.Journal, journal.Pods, pod.Namespace, pod.Name); exists && s.Responsible(now) {
+			if err := s.try(ctx, []*corev1.Pod{now}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) failedAttempts() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.evidence.failures
+}
+
+func (s *Scheduler) try(ctx context.Context, pods []*corev1.Pod) error {
 	if err := s.Gateway.AwaitDelivery(ctx, s.Name); err != nil {
 		return err
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 
 	"github.com/landfall/landfall/clusters"
+	"github.com/landfall/landfall/clusters/internal/journal"
 )
 
 // untried lists the waiting Pods that the scheduler has not refused in the cluster as it is now.
@@ -17,7 +19,7 @@ func (t *Turns) untried() []*corev1.Pod {
 	world, pods := t.Journal.Activity().World, t.Scheduler.Waiting()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return t.tried[pod.UID] == world })
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return t.tried[pod.UID] == world || t.denied[pod.UID] >= mostDenials })
 }
 
 // Refresh has the waiting Pods tried again while nothing is steered, if anything has changed since
@@ -47,8 +49,26 @@ func (t *Turns) trying(pods ...*corev1.Pod) turn {
 				t.tried[pod.UID] = world
 			}
 			t.mu.Unlock()
+			defer t.noteDenials(pods)
 			return t.Scheduler.Try(ctx, pods)
 		},
+	}
+}
+
+// mostDenials is how often in one settling a Pod is tried whose binding is refused. A try may write
+// to its claims and undo that, so the cluster has always changed since the last one.
+const mostDenials = 2
+
+func (t *Turns) noteDenials(pods []*corev1.Pod) {
+	denied := func(condition corev1.PodCondition) bool {
+		return condition.Reason == corev1.PodReasonSchedulerError && strings.Contains(condition.Message, "denied")
+	}
+	for _, pod := range pods {
+		if now, ok := journal.Get[*corev1.Pod](t.Journal, journal.Pods, pod.Namespace, pod.Name); ok && slices.ContainsFunc(now.Status.Conditions, denied) {
+			t.mu.Lock()
+			t.denied[pod.UID]++
+			t.mu.Unlock()
+		}
 	}
 }
 

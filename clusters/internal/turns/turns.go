@@ -60,6 +60,8 @@ type held struct {
 	// for them all while nothing is steered.
 	tried     map[types.UID]int64
 	refreshed int64
+	// denied counts the refused bindings of each Pod since the fleet last settled.
+	denied map[types.UID]int
 	// start is where the scheduler's next sample starts, and favourite where its ties go in a coarse
 	// cluster. Both are chosen anew once no turn is left.
 	start     *int
@@ -93,6 +95,7 @@ func (t *Turns) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.held = held{
+		denied:  map[types.UID]int{},
 		classes: map[*corev1.Pod]string{}, tried: map[types.UID]int64{}, kubelets: map[transition]bool{},
 		removals: map[types.UID]*removal{}, creations: map[types.UID]*creation{}, volumes: map[types.UID]*volume{},
 		pickers: map[types.UID]bool{},
@@ -178,6 +181,7 @@ func (t *Turns) Done() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.start, t.favourite = nil, ""
+	clear(t.denied)
 }
 
 func (t *Turns) measure(ctx context.Context) error {

@@ -216,3 +216,45 @@ steps:
   - drain: a
     expect:
       - {pods: pod/p, running: 0, evicted: 1}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-binding-is-refused-after-a-device-was-allocated
+topology: {nodes: [{name: a}]}
+steps:
+  - apply:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicy
+        metadata: {name: guard}
+        spec:
+          matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}]}
+          validations: [{expression: "false"}]
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingAdmissionPolicyBinding
+        metadata: {name: guard}
+        spec: {policyName: guard, validationActions: [Deny]}
+      - {apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {}}
+      - apiVersion: resource.k8s.io/v1
+        kind: ResourceClaimTemplate
+        metadata: {name: gpu}
+        spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}}
+      - apiVersion: resource.k8s.io/v1
+        kind: ResourceSlice
+        metadata: {name: a}
+        spec: {driver: example.com, nodeName: a, pool: {name: a, resourceSliceCount: 1}, devices: [{name: one}]}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: p}
+        spec:
+          containers: [{name: c, image: pause}]
+          resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: plain}
+        spec:
+          containers: [{name: c, image: pause}]
+    expect:
+      - {pods: pod/p, running: 0, pending: 1, refused: guard}
+  - delete: validatingadmissionpolicybinding/guard
+    expect:
+      - {pods: pod/p, running: 1}
