@@ -28,7 +28,7 @@ type reference struct {
 
 // missing says what the namespace lacks for the reference, if anything.
 func (r reference) missing(j *journal.Journal, namespace string) string {
-	if ptr.Deref(r.optional, false) || r.resource == configMaps && r.name == "kube-root-ca.crt" {
+	if ptr.Deref(r.optional, false) {
 		return ""
 	}
 	kind, entry := r.resource[:len(r.resource)-1], j.Entry(r.resource.Key(namespace, r.name))

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 	mostDoublings = 6
 
 	statefulSetQueue = "statefulset"
+	// endpointQueues count each change to a Pod as a retry, although they delay it by nothing.
+	endpointQueues = "endpoint"
 )
 
 // unawaited are the queues whose delayed items need no waiting for. Either an event follows each
@@ -97,7 +100,7 @@ func (b *backoffs) check(ctx context.Context, program *Program, thorough bool) *
 func (b *backoffs) allowForRetries(activity int64, now time.Time) {
 	for queue, retries := range b.retries {
 		risen := retries - b.retriesRead[queue]
-		if risen <= 0 || activity == b.activity || slices.Contains(unawaited, queue) {
+		if risen <= 0 || activity == b.activity || slices.Contains(unawaited, queue) || strings.HasPrefix(queue, endpointQueues) {
 			continue
 		}
 		if due := now.Add(firstBackoff << min(risen-1, mostDoublings)); due.After(b.due) {
