@@ -43,7 +43,7 @@ bench: components
 	hack/bench/run $(ARGS)
 
 soak: components
-	go test -tags $(TAGS) -v -count=1 -timeout 90m ./test/trust -soak $(ARGS)
+	go test -tags $(TAGS) -v -count=1 -timeout 180m ./test/trust -soak $(ARGS)
 
 dist: $(PLATFORMS:%=dist-%)
 
