@@ -69,7 +69,8 @@ func supports(node *corev1.Node, minor int, pod *corev1.Pod) rejection {
 	}
 	system := cmp.Or(node.Status.NodeInfo.OperatingSystem, string(corev1.Linux))
 	if label, labelled := pod.Labels[corev1.LabelOSStable]; labelled && label != system {
-		return rejection{"PodOSSelectorNodeLabelDoesNotMatch", fmt.Sprintf("its label %s is %s, and the node runs %s", corev1.LabelOSStable, label, system)}
+		message := fmt.Sprintf("its label %s is %s, and the node runs %s", corev1.LabelOSStable, label, system)
+		return rejection{"PodOSSelectorNodeLabelDoesNotMatch", message}
 	}
 	if pod.Spec.OS != nil && string(pod.Spec.OS.Name) != system {
 		return rejection{"PodOSNotSupported", fmt.Sprintf("it is for %s, and the node runs %s", pod.Spec.OS.Name, system)}
@@ -106,7 +107,8 @@ func fits(node *corev1.Node, neighbours []*corev1.Pod, pod *corev1.Pod) rejectio
 		}
 	}
 	evicts := func(taint *corev1.Taint) bool { return taint.Effect == corev1.TaintEffectNoExecute }
-	if taint, found := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, evicts, true); found {
+	taint, found := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, evicts, true)
+	if found {
 		return rejection{"TaintToleration", "it does not tolerate the taint " + taint.ToString()}
 	}
 	return rejection{}

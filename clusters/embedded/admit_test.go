@@ -77,7 +77,8 @@ func TestWhatKeepsAPodFromStarting(t *testing.T) {
 		volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		volume.Spec.AccessModes, volume.Spec.CSI = []corev1.PersistentVolumeAccessMode{mode}, &corev1.CSIPersistentVolumeSource{Driver: name}
 		journaltest.Store(t, j, journal.Volumes, volume)
-		journaltest.Store(t, j, journal.Claims, &corev1.PersistentVolumeClaim{ObjectMeta: named(name), Spec: corev1.PersistentVolumeClaimSpec{VolumeName: name}})
+		bound := corev1.PersistentVolumeClaimSpec{VolumeName: name}
+		journaltest.Store(t, j, journal.Claims, &corev1.PersistentVolumeClaim{ObjectMeta: named(name), Spec: bound})
 		bind(t, j, "holder-of-"+name, `{nodeName: b, `+claim(name)+`}`)
 	}
 	for spec, want := range map[string]string{

@@ -80,8 +80,7 @@ func (a podAPI) setStatus(status corev1.PodStatus) bool {
 // last status: a write for every other would slow a rollout, and nothing could tell.
 func (a podAPI) stop() {
 	remove := func() bool {
-		options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(a.pod.UID))}
-		body, _ := json.Marshal(options) // an API type always encodes
+		body, _ := json.Marshal(control.Removal(a.pod)) // an API type always encodes
 		return a.send(http.MethodDelete, "", "application/json", body)
 	}
 	if journal.Finished(a.pod) {
@@ -145,7 +144,8 @@ func (k *kwok) judge(pod *corev1.Pod) (rejected rejection, problem string) {
 		return rejected, setUpProblem(k.cluster.Journal, pod)
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && slices.Contains(replacers, owner.Kind) {
-		problem = fmt.Sprintf("%s: %s%s. Its %s would replace it again and again", rejected.reason, clusters.RejectedPod, rejected.message, owner.Kind)
+		problem = fmt.Sprintf("%s: %s%s. Its %s would replace it again and again",
+			rejected.reason, clusters.RejectedPod, rejected.message, owner.Kind)
 	}
 	return rejected, problem
 }

@@ -36,7 +36,8 @@ func (g *generator) name(prefix string) string {
 func (g *generator) node() string {
 	name := g.name("n")
 	g.nodes = append(g.nodes, name)
-	return fmt.Sprintf("{name: %s, labels: {topology.kubernetes.io/zone: %s}, taints: [%s]}", name, g.pick("a", "b"), g.pick("", "", "", `"x=y:NoSchedule"`))
+	return fmt.Sprintf("{name: %s, labels: {topology.kubernetes.io/zone: %s}, taints: [%s]}",
+		name, g.pick("a", "b"), g.pick("", "", "", `"x=y:NoSchedule"`))
 }
 
 func (g *generator) object(apiVersion, kind, name, fields string) string {
@@ -88,8 +89,8 @@ func (g *generator) limit() string {
 func (g *generator) pod(app string) (metadata, spec string) {
 	term := "{labelSelector: {matchLabels: {tier: any}}, topologyKey: " + g.pick("topology.kubernetes.io/zone", "kubernetes.io/hostname")
 	const required = "{requiredDuringSchedulingIgnoredDuringExecution: ["
-	rule := g.pick("", "", "nodeSelector: {topology.kubernetes.io/zone: a}, ", "tolerations: [{operator: Exists}], ", "priorityClassName: high, ",
-		"affinity: {podAntiAffinity: "+required+term+"}]}}, ", "affinity: {podAffinity: "+required+term+"}]}}, ",
+	rule := g.pick("", "", "nodeSelector: {topology.kubernetes.io/zone: a}, ", "tolerations: [{operator: Exists}], ",
+		"priorityClassName: high, ", "affinity: {podAntiAffinity: "+required+term+"}]}}, ", "affinity: {podAffinity: "+required+term+"}]}}, ",
 		"topologySpreadConstraints: ["+term+", maxSkew: 1, whenUnsatisfiable: DoNotSchedule}], ")
 	need := g.pick("", "", "", "", "readinessGates: [{conditionType: example.com/ready}], ", "os: {name: windows}, ",
 		"volumes: [{name: v, secret: {secretName: login}}], ", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], ",

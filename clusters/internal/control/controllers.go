@@ -74,8 +74,9 @@ func startControllers(c *Cluster) (k *controllers, err error) {
 				return k.backoffs.noteFailures(k.stopForReset(c.NoteRefusals("", k.holdStatuses(c.ageReplicaSets(next)))))
 			},
 		},
-		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total&name[]=workqueue_work_duration_seconds&name[]=workqueue_retries_total",
-		Idle:   &k.backoffs,
+		Status: "https://" + Address + "/metrics?name[]=workqueue_adds_total" +
+			"&name[]=workqueue_work_duration_seconds&name[]=workqueue_retries_total",
+		Idle: &k.backoffs,
 	})
 	return k, err
 }
@@ -112,7 +113,8 @@ func (k *controllers) stale() (entries []*journal.Entry) {
 	}
 	for _, entry := range j.Entries(journal.Claims) {
 		// A new one is stored with no phase at all.
-		if claim, ok := entry.Object().(*corev1.PersistentVolumeClaim); ok && cmp.Or(claim.Status.Phase, corev1.ClaimPending) == corev1.ClaimPending {
+		claim, ok := entry.Object().(*corev1.PersistentVolumeClaim)
+		if ok && cmp.Or(claim.Status.Phase, corev1.ClaimPending) == corev1.ClaimPending {
 			entries = append(entries, entry)
 		}
 	}

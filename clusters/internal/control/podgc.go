@@ -61,9 +61,10 @@ func (g *podCollector) delete(ctx context.Context, pod *corev1.Pod) error {
 				Reason: "DeletionByPodGC", Message: "its node no longer exists",
 			})
 		}
-		if _, err := pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, StatusPatch(pod, status), metav1.PatchOptions{}, "status"); err != nil {
+		_, err := pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, StatusPatch(pod, status), metav1.PatchOptions{}, "status")
+		if err != nil {
 			return err
 		}
 	}
-	return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+	return pods.Delete(ctx, pod.Name, Removal(pod))
 }

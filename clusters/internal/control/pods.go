@@ -28,6 +28,11 @@ func StatusPatch(pod *corev1.Pod, status corev1.PodStatus) []byte {
 	return patch
 }
 
+// Removal deletes this very Pod, with no grace period.
+func Removal(pod *corev1.Pod) metav1.DeleteOptions {
+	return metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+}
+
 // Failed is the status of a Pod whose containers, if it had any, have been killed. That of a Job's Pod is
 // dated back, so that its backoff is over: it would delay the replacement, and change nothing else.
 func Failed(pod *corev1.Pod) corev1.PodStatus {
@@ -48,7 +53,8 @@ func Failed(pod *corev1.Pod) corev1.PodStatus {
 		return statuses
 	}
 	status := corev1.PodStatus{
-		Phase: corev1.PodFailed, ContainerStatuses: kill(pod.Status.ContainerStatuses), InitContainerStatuses: kill(pod.Status.InitContainerStatuses),
+		Phase:             corev1.PodFailed,
+		ContainerStatuses: kill(pod.Status.ContainerStatuses), InitContainerStatuses: kill(pod.Status.InitContainerStatuses),
 	}
 	for _, kind := range []corev1.PodConditionType{corev1.PodReady, corev1.ContainersReady} {
 		status.Conditions = append(status.Conditions,

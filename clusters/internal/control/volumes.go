@@ -135,9 +135,11 @@ func (p *provisioner) wanted() (volumes []*corev1.PersistentVolume) {
 				VolumeAttributesClassName:     claim.Spec.VolumeAttributesClassName,
 				StorageClassName:              class.Name,
 				PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
-				ClaimRef:                      &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-				NodeAffinity:                  reach(class, node),
-				PersistentVolumeSource:        p.source(driver, name),
+				ClaimRef: &corev1.ObjectReference{
+					APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+				},
+				NodeAffinity:           reach(class, node),
+				PersistentVolumeSource: p.source(driver, name),
 			},
 		})
 	}

@@ -80,7 +80,7 @@ func TestMinReadySecondsAreWaitedOutOnce(t *testing.T) {
 
 func TestNothingIsExpectedOfAnIdleController(t *testing.T) {
 	c := checker(t)
-	journaltest.Store(t, c.Journal, journal.Deployments, &appsv1.Deployment{ObjectMeta: named("a"), Spec: appsv1.DeploymentSpec{Replicas: new(int32(3))}})
+	journaltest.Store(t, c.Journal, journal.Deployments, &appsv1.Deployment{ObjectMeta: named("a")})
 	journaltest.Store(t, c.Journal, journal.DaemonSets, &appsv1.DaemonSet{ObjectMeta: named("b")})
 	journaltest.Store(t, c.Journal, journal.Pods, readyPod(nil))
 	journaltest.Store(t, c.Journal, journal.Nodes, node(corev1.Taint{Key: "now", Effect: corev1.TaintEffectNoExecute}))
@@ -101,7 +101,8 @@ func TestAJobIsWaitedForAsLongAsItsTimersRun(t *testing.T) {
 	} {
 		c, now := checker(t), time.Now()
 		c.Refused = func(types.UID) bool { return test.refused }
-		job := &batchv1.Job{ObjectMeta: named("j"), Spec: batchv1.JobSpec{Parallelism: new(int32(2)), Completions: new(int32(3))}, Status: test.status}
+		job := &batchv1.Job{ObjectMeta: named("j"), Status: test.status}
+		job.Spec.Parallelism, job.Spec.Completions = new(int32(2)), new(int32(3))
 		journaltest.Store(t, c.Journal, journal.Jobs, job)
 		journaltest.Store(t, c.Journal, journal.Pods, readyPod(job))
 		for i := range test.failures {
@@ -147,7 +148,8 @@ func TestADefinitionIsWaitedForUnlessAFinalizerHoldsIt(t *testing.T) {
 	}
 	const deleted, widget = `"deletionTimestamp": "2020-01-01T00:00:00Z"`, journal.Prefix + "example.com/widgets/shop/w"
 	store(widget, `"name": "w", "finalizers": ["example.com/hold"]`)
-	store(journal.Definitions.Key("", "widgets.example.com"), `"name": "widgets.example.com", "finalizers": ["`+definitionFinalizer+`"], `+deleted)
+	store(journal.Definitions.Key("", "widgets.example.com"),
+		`"name": "widgets.example.com", "finalizers": ["`+definitionFinalizer+`"], `+deleted)
 	expect(t, "deleted", c.Unfinished(time.Now(), false), "crd/widgets.example.com")
 	store(widget, `"name": "w", "finalizers": ["example.com/hold"], `+deleted)
 	expect(t, "held", c.Unfinished(time.Now(), false), "")

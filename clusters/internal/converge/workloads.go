@@ -85,7 +85,8 @@ func (c *Checker) minReady(entry *journal.Entry, kind string, seconds, available
 	if counts.ready <= available {
 		return nil
 	}
-	return []timer{{Work: syncOf(kind, entry.Object()), length: time.Duration(seconds) * time.Second, revision: counts.revision, subject: entry}}
+	length := time.Duration(seconds) * time.Second
+	return []timer{{Work: syncOf(kind, entry.Object()), length: length, revision: counts.revision, subject: entry}}
 }
 
 // job names no timer for a Job that has the Pods it wants: its controller would write only a status.

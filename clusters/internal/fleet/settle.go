@@ -44,7 +44,9 @@ func (f *Fleet) Settle(ctx context.Context, options clusters.SettleOptions) ([]c
 
 // attempt takes the state between two moments of rest. If nothing was refreshed, no timer was
 // worth waiting for and nothing moved between them, then nothing more can start.
-func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions, before control.Reading) ([]clusters.State, *control.Wait, error) {
+func (f *Fleet) attempt(
+	ctx context.Context, options clusters.SettleOptions, before control.Reading,
+) ([]clusters.State, *control.Wait, error) {
 	var requeued bool
 	for _, participant := range f.settler.Participants {
 		did, err := participant.Refresh(ctx, options)
@@ -78,7 +80,9 @@ func (f *Fleet) attempt(ctx context.Context, options clusters.SettleOptions, bef
 }
 
 // take takes a turn. It waits for no timer: in a real cluster a turn is over before one fires.
-func (f *Fleet) take(ctx context.Context, options clusters.SettleOptions, before control.Reading, next *turns.Turns) (*control.Wait, error) {
+func (f *Fleet) take(
+	ctx context.Context, options clusters.SettleOptions, before control.Reading, next *turns.Turns,
+) (*control.Wait, error) {
 	for _, cluster := range f.clusters {
 		if cluster.Turns == next {
 			if wait := cluster.KubeletsBusy(); wait != nil {

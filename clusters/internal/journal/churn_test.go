@@ -36,7 +36,8 @@ func TestWhatCountsAsALoop(t *testing.T) {
 		round func(n int) []Write
 		want  string
 	}{
-		"evictions":   {replaced("DeletionByTaintManager"), "shop/statefulset/web never comes to rest: its Pods are replaced again and again (why)"},
+		"evictions": {replaced("DeletionByTaintManager"),
+			"shop/statefulset/web never comes to rest: its Pods are replaced again and again (why)"},
 		"preemptions": {replaced(corev1.PodReasonPreemptionByScheduler), ""},
 		"ReplicaSets": {func(n int) []Write {
 			return []Write{write(ReplicaSets, n, &appsv1.ReplicaSet{ObjectMeta: owned("Deployment", n)})}

@@ -64,7 +64,8 @@ func (t *Turns) noteDenials(pods []*corev1.Pod) {
 		return condition.Reason == corev1.PodReasonSchedulerError && strings.Contains(condition.Message, "denied")
 	}
 	for _, pod := range pods {
-		if now, ok := journal.Get[*corev1.Pod](t.Journal, journal.Pods, pod.Namespace, pod.Name); ok && slices.ContainsFunc(now.Status.Conditions, denied) {
+		now, exists := journal.Get[*corev1.Pod](t.Journal, journal.Pods, pod.Namespace, pod.Name)
+		if exists && slices.ContainsFunc(now.Status.Conditions, denied) {
 			t.mu.Lock()
 			t.denied[pod.UID]++
 			t.mu.Unlock()

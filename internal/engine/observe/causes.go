@@ -22,7 +22,9 @@ var wordings = []struct {
 	{result.CausePodAffinity, []string{"pod affinity rules"}},
 	{result.CauseTopologySpread, []string{"topology spread constraints"}},
 	{result.CausePorts, []string{"free ports"}},
-	{result.CauseDevices, []string{"cannot allocate all claims", "resourceclaim", "ResourceClaim", "resource claim", "device class", "allocate devices"}},
+	{result.CauseDevices, []string{
+		"cannot allocate all claims", "resourceclaim", "ResourceClaim", "resource claim", "device class", "allocate devices",
+	}},
 	{result.CauseVolume, []string{"volume", "Volume", "no available disk", "enough free storage"}},
 }
 
