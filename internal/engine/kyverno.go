@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall/landfall/harness/result"
@@ -29,13 +31,39 @@ func needsBackground(steps []scenario.Step) bool {
 
 // policyReports reads the entries of a cluster's PolicyReports.
 func policyReports(ctx context.Context, m member) ([]result.PolicyResult, error) {
-	return admission.Reports(m, func(kind schema.GroupVersionKind) (schema.GroupResource, error) {
+	resources := map[schema.GroupKind]string{}
+	entries, err := admission.Reports(m, func(kind schema.GroupVersionKind) (schema.GroupResource, error) {
 		served, err := m.client.KindFor(ctx, kind)
 		if _, gone := errors.AsType[*api.UnknownKindError](err); gone {
 			return schema.GroupResource{}, nil
 		}
+		resources[kind.GroupKind()] = served.Resource
 		return served.GroupResource(), err
 	})
+	// The reports controller drops what admission reported of an object that it may not read.
+	readable := map[authorizationv1.ResourceAttributes]bool{}
+	entries = slices.DeleteFunc(entries, func(entry result.PolicyResult) bool {
+		id := entry.Object
+		get := authorizationv1.ResourceAttributes{
+			Verb: "get", Group: id.Group, Resource: resources[schema.GroupKind{Group: id.Group, Kind: id.Kind}], Namespace: id.Namespace,
+		}
+		if _, asked := readable[get]; !asked && err == nil {
+			readable[get], err = reportsControllerMay(ctx, m, get)
+		}
+		return !readable[get]
+	})
+	return entries, err
+}
+
+func reportsControllerMay(ctx context.Context, m member, request authorizationv1.ResourceAttributes) (bool, error) {
+	review, err := m.client.Typed.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:kyverno:kyverno-reports-controller",
+			Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:kyverno", "system:authenticated"},
+			ResourceAttributes: &request,
+		},
+	}, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
 }
 
 // cleanupKind matches every way to name the policies that Kyverno's cleanup controller validates.

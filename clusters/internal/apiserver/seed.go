@@ -30,7 +30,7 @@ func seedOf(run *control.Run, plan control.Plan) seed {
 	for _, manifest := range plan.Manifests {
 		_, _ = manifests.Write(manifest)
 	}
-	return seed(filepath.Join(run.Store.SeedsDir(), digest(fmt.Sprint(key, manifests.Sum(nil)))))
+	return seed(filepath.Join(run.Store.SeedsDir(), digest(fmt.Sprintf("%s%v", key, manifests.Sum(nil)))))
 }
 
 func digest(text string) string {

@@ -295,3 +295,77 @@ steps:
       - ../../../fixtures/kyverno/objects/bare-pod.yaml
     expect:
       - {admission: pod/bare, verdict: admitted} # want: verdict: denied
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-policy-may-refuse-the-root-ca
+topology: topology.yaml
+steps:
+  - apply:
+      - apiVersion: kyverno.io/v1
+        kind: ClusterPolicy
+        metadata: {name: no-maps}
+        spec:
+          rules:
+            - {name: maps, match: {any: [{resources: {kinds: [ConfigMap]}}]}, validate: {failureAction: Enforce, message: never, deny: {}}}
+      - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {containers: [{name: c, image: "app:1"}]}}
+    expect:
+      - {admission: shop/pod/p, verdict: admitted}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: an-api-call-needs-a-role
+topology: topology.yaml
+steps:
+  - apply:
+      - apiVersion: kyverno.io/v1
+        kind: ClusterPolicy
+        metadata: {name: count}
+        spec:
+          background: false
+          rules:
+            - name: count
+              match: {any: [{resources: {kinds: [ConfigMap], names: [settings]}}]}
+              context: [{name: total, apiCall: {urlPath: /api/v1/namespaces/default/secrets, jmesPath: "items | length(@)"}}]
+              validate: {failureAction: Enforce, deny: {conditions: {any: [{key: "{{ total }}", operator: GreaterThan, value: 5}]}}}
+      - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
+    expect:
+      - {admission: configmap/settings, verdict: denied, message: "forbidden|permission|unknown"}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-report-needs-a-role
+topology: topology.yaml
+steps:
+  - apply:
+      - apiVersion: kyverno.io/v1
+        kind: ClusterPolicy
+        metadata: {name: owned}
+        spec:
+          rules:
+            - name: owner
+              match: {any: [{resources: {kinds: [Secret, ConfigMap]}}]}
+              validate: {failureAction: Audit, pattern: {metadata: {labels: {owner: "?*"}}}}
+      - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
+      - {apiVersion: v1, kind: Secret, metadata: {name: login}}
+    expect:
+      - {report: configmap/settings, policy: owned, result: fail}
+      - {report: secret/login, policy: owned, result: fail} # want: report: no such entry
+  - apply:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata: {name: secrets, labels: {rbac.kyverno.io/aggregate-to-reports-controller: "true"}}
+        rules: [{apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}]
+    expect:
+      - {report: secret/login, policy: owned, result: fail}
+---
+apiVersion: landfall.test/v1 # want: errored: no verdict on clustercleanuppolicy/c
+kind: Scenario
+name: a-cleanup-policy-has-no-verdict
+topology: topology.yaml
+steps:
+  - apply:
+      - {apiVersion: kyverno.io/v2, kind: ClusterCleanupPolicy, metadata: {name: c}, spec: {schedule: "* * * * *", match: {any: [{resources: {kinds: [Pod]}}]}}}
+    expect:
+      - {admission: clustercleanuppolicy/c, verdict: admitted}
