@@ -1,6 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/landfall/landfall/internal/run.version=$(VERSION)
-GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 # Landfall loads no Go plugins, and leaving their support out halves the binary and its link time.
 TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64

@@ -1,7 +1,7 @@
 # An image with Landfall, its components and your suite. Build it from the root of the repository
 # that holds the suite:
 #   docker build -f examples/indexed-job/Dockerfile -t landfall-suite .
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 ARG LANDFALL=github.com/landfall/landfall/cmd/landfall@latest
 ARG COMPONENTS="etcd kwok kubernetes kyverno karmada"
 ENV CGO_ENABLED=0 LANDFALL_CACHE=/opt/landfall
