@@ -120,9 +120,14 @@ func needsOf(object scenario.Object, namespace string) (needs []scenario.Object)
 
 // permission lets Kyverno do anything. Its CLI asks for none, so no test file states the roles that its policies need.
 func permission() scenario.Object {
+	// Kyverno asks about each account by its name alone, so a binding to their group would not do.
+	var accounts []any
+	for _, controller := range []string{"admission", "background", "reports"} {
+		accounts = append(accounts, map[string]any{"kind": "ServiceAccount", "namespace": "kyverno", "name": "kyverno-" + controller + "-controller"})
+	}
 	return newObject(rbacv1.GroupName+"/v1", "ClusterRoleBinding", "", "landfall:kyverno", map[string]any{
 		"roleRef":  map[string]any{"apiGroup": rbacv1.GroupName, "kind": "ClusterRole", "name": "cluster-admin"},
-		"subjects": []any{map[string]any{"apiGroup": rbacv1.GroupName, "kind": "Group", "name": "system:serviceaccounts:kyverno"}},
+		"subjects": accounts,
 	})
 }
 
