@@ -117,6 +117,7 @@ func TestImportOfARunningCluster(t *testing.T) {
 	g.Expect(im.expectations).To(HaveLen(8))
 	g.Expect(strings.Join(strings.Fields(text), " ")).To(And(
 		ContainSubstring("pods: daemonset/agent running: 7"),
+		ContainSubstring("kind: HorizontalPodAutoscaler"),
 		ContainSubstring("pods: shop/deployment/web running: 3 pending: 1"),
 		ContainSubstring("spread: {by: kubernetes.io/hostname, maxPerDomain: 1}"),
 		ContainSubstring("pods: pod/pinned running: 1 eligible: [ip-10-0-0-9]"),

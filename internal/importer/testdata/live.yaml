@@ -145,3 +145,11 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: few-replicas}
 spec: {policyName: few-replicas, validationActions: [Deny]}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: db, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}
+  maxReplicas: 3
+  metrics: [{type: External, external: {metric: {name: private}, target: {type: Value, value: "1"}}}]
