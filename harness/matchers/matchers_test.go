@@ -107,6 +107,7 @@ func testPlacement(t trial) {
 	t.isFalse(web().Running(3), `matchers_test.go:\d+: pods: deployment/web.*running.*expected: 3.*actual: +2.*Node`)
 	t.isFalse(web().Pending(1), "pending.*expected: 1")
 	t.isFalse(web().Evicted(1), "evicted.*expected: 1")
+	t.isFalse(web().CannotStart(1), "cannotStart.*expected: 1")
 	t.failsBothWays(web().On("b"), `every Pod on \[b\]`)
 	t.failsBothWays(web().NotOn("disk=ssd"), "no Pod on nodes with disk=ssd")
 	t.failsBothWays(web().Eligible("a", "b"), "eligible.*missing: b")
