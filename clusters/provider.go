@@ -85,6 +85,12 @@ type LogExporter interface {
 	ExportLogs(ctx context.Context) (string, error)
 }
 
+// Checkpointer is a [Fleet] that can go back to an earlier state for less than a reset costs.
+type Checkpointer interface {
+	// Checkpoint is called on a settled fleet. It returns nil if it could not go back to that state.
+	Checkpoint() (restore func(context.Context) error)
+}
+
 // Cluster is one cluster of a fleet.
 type Cluster interface {
 	// Name is the member's name, or [ControlPlane].

@@ -40,13 +40,13 @@ func summary(run *result.Run) string {
 	if c.SkippedChecks > 0 {
 		line += ", " + count(c.SkippedChecks, "check") + " skipped"
 	}
-	if c.Total() == 0 && (run.Diff != nil || run.Coverage != nil) {
+	if c.Total() == 0 && (run.Diff != nil || run.Coverage != nil) || run.Drills != nil && c.Passed == c.Total() {
 		line = ""
 	}
 	if len(run.Scenarios) == 1 && run.Scenarios[0].Explanation != nil {
 		line = explainSummary(&run.Scenarios[0])
 	}
-	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage))
+	line = join("; ", line, diffSummary(run.Diff), coverageSummary(run.Coverage), drillSummary(run))
 	line += " in " + elapsed(run.Duration) + wrapped(" (", passes(run), ")")
 	if run.Shard != nil {
 		line += fmt.Sprintf(" (shard %d/%d)", run.Shard.Index, run.Shard.Total)
@@ -73,6 +73,9 @@ func proof(o result.Outcomes) string {
 
 // passes says how the run's passes were reached, and how many of them leave something wrong.
 func passes(run *result.Run) string {
+	if run.Drills != nil {
+		return drillProof(run.Drills)
+	}
 	proofs, warned := map[string]int{}, 0
 	for _, s := range pointers(run.Scenarios) {
 		if s.Explanation != nil {
@@ -100,7 +103,7 @@ func runTone(run *result.Run) tone {
 	if run.ExitCode() != result.ExitOK {
 		return bad
 	}
-	return cmp.Or(warnIf(slices.ContainsFunc(pointers(run.Scenarios), passedWithWarning)), good)
+	return cmp.Or(warnIf(len(run.Findings) > 0 || slices.ContainsFunc(pointers(run.Scenarios), passedWithWarning)), good)
 }
 
 func levelOf(status result.Status) string {

@@ -30,8 +30,10 @@ type Terminal struct {
 	mu          sync.Mutex
 	total, done int
 	failures    int
-	running     []string
-	status      string
+	// ticks counts the calls of Progress.
+	ticks   int
+	running []string
+	status  string
 	// drawn is set while the progress line is on the screen.
 	drawn     bool
 	explained map[likeness]bool
@@ -88,6 +90,18 @@ func (t *Terminal) Status(line string) {
 			out.line(visible(line))
 		}
 		t.status = line
+	})
+}
+
+// Progress is Status for a line that changes often. Where a line cannot be redrawn, few are printed.
+func (t *Terminal) Progress(line string) {
+	const stride = 25
+	t.update(func(out *text) {
+		if t.width == nil && t.ticks%stride == 0 {
+			out.line(visible(line))
+		}
+		t.status = line
+		t.ticks++
 	})
 }
 

@@ -93,6 +93,9 @@ func runView(run *result.Run) view {
 	if run.Diff != nil {
 		v.Sections, notes = append(v.Sections, diffSection(run.Diff)), append(notes, each(run.Diff.Notes, plainNote)...)
 	}
+	if run.Drills != nil {
+		v.Sections, notes = append(v.Sections, drillSection(run)), append(notes, each(run.Drills.Notes, plainNote)...)
+	}
 	if run.Coverage != nil {
 		v.Sections = append(v.Sections, coverageSection(run.Coverage))
 	}

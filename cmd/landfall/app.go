@@ -31,6 +31,7 @@ var commands = []func(*app) *cobra.Command{
 	newTestCommand,
 	newDiffCommand,
 	newExplainCommand,
+	newDrillCommand,
 	newInitCommand,
 	newCoverageCommand,
 	newImportCommand,

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,17 +11,18 @@ import (
 
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/diff"
+	"github.com/landfall/landfall/internal/drill"
 	"github.com/landfall/landfall/internal/run"
 )
 
 type diffCommand struct {
 	*app
-	cluster         clusterFlags
-	suite           suiteFlags
-	output          outputFlags
-	from, to        []string
-	accept          string
-	acceptAll, keep bool
+	cluster     clusterFlags
+	suite       suiteFlags
+	output      outputFlags
+	from, to    []string
+	accept      acceptFlags
+	keep, drill bool
 }
 
 func newDiffCommand(a *app) *cobra.Command {
@@ -42,8 +41,8 @@ func newDiffCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&d.from, "from", nil, "the side before the change, as `K=V`; repeatable")
 	flags.StringArrayVar(&d.to, "to", nil, "the side after the change, as `K=V`; repeatable")
-	flags.StringVar(&d.accept, "accept", "", "a `file` of intended changes, which do not fail the run")
-	flags.BoolVar(&d.acceptAll, "accept-all", false, "write every change that is found to the --accept file")
+	d.accept.add(cmd, "changes")
+	flags.BoolVar(&d.drill, "drill", false, "also drill each scenario's last state, and report the findings that differ")
 	flags.BoolVar(&d.keep, "keep", false, "on the --to side, "+keepUsage)
 	return cmd
 }
@@ -58,7 +57,7 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	accepted, err := d.readAccepted()
+	accepted, err := d.accept.read()
 	if err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := d.output.spare(append(d.output.filesOf(today...), d.accept)...); err != nil {
+	if err := d.output.spare(append(d.output.filesOf(today...), d.accept.file)...); err != nil {
 		return err
 	}
 	part := today
@@ -85,13 +84,16 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 	options := d.suite.options()
 	options.Keep = d.keep
 	found.Diff, err = plan.Run(ctx, part, options, d.status, d.leftovers)
+	if err == nil && d.drill {
+		err = plan.Drill(ctx, part, drill.Options{Outcomes: options.Outcomes, Progress: terminal.Progress}, found.Diff)
+	}
 	if err != nil {
 		return err
 	}
 	found.Duration, found.Interrupted = time.Since(found.Started), ctx.Err() != nil
 	var unwritten error
 	if accepted != nil {
-		if d.acceptAll && !found.Interrupted {
+		if d.accept.all && !found.Interrupted {
 			unwritten = accepted.Extend(found.Diff)
 		}
 		accepted.Apply(found.Diff, part)
@@ -100,19 +102,6 @@ func (d *diffCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	return unwritten
-}
-
-func (d *diffCommand) readAccepted() (*diff.AcceptFile, error) {
-	if d.accept == "" {
-		if d.acceptAll {
-			return nil, usageError(errors.New("--accept-all needs --accept FILE to write to"))
-		}
-		return nil, nil
-	}
-	if _, err := os.Stat(filepath.Dir(d.accept)); err != nil {
-		return nil, usageError(fmt.Errorf("--accept: %w", err))
-	}
-	return diff.ReadAcceptFile(d.accept, d.acceptAll)
 }
 
 const sideKeys = "kubernetes, kyverno, karmada, provider or git"

@@ -114,14 +114,22 @@ func (f *suiteFlags) load(cmd *cobra.Command, paths []string) ([]*scenario.Scena
 	if f.shard == "" {
 		return chosen, nil, nil
 	}
-	first, second, _ := strings.Cut(f.shard, "/")
-	index, _ := strconv.Atoi(first)
-	total, _ := strconv.Atoi(second)
-	if index < 1 || index > total {
-		return nil, nil, usageError(fmt.Errorf("--shard %s: write I/N, with I from 1 to N", f.shard))
+	index, total, err := parseShard(f.shard)
+	if err != nil {
+		return nil, nil, usageError(err)
 	}
 	part, shard := run.Shard(chosen, index, total)
 	return part, shard, nil
+}
+
+func parseShard(text string) (index, total int, err error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, _ = strconv.Atoi(first)
+	total, _ = strconv.Atoi(second)
+	if index < 1 || index > total {
+		return 0, 0, fmt.Errorf("--shard %s: write I/N, with I from 1 to N", text)
+	}
+	return index, total, nil
 }
 
 func orHere(paths []string) []string {

@@ -71,6 +71,8 @@ const (
 	AspectEvicted     Aspect = "evicted"
 	AspectRollout     Aspect = "rollout"
 	AspectDrain       Aspect = "drain"
+	// AspectDrill is the finding of a drill.
+	AspectDrill Aspect = "drill"
 	// AspectVerdict is the scenario's own status.
 	AspectVerdict Aspect = "verdict"
 )

@@ -29,7 +29,8 @@ func Merge(runs []*Run) (*Run, error) {
 		if run.Landfall != first.Landfall {
 			return nil, fmt.Errorf("the results come from two versions of Landfall, %s and %s", first.Landfall, run.Landfall)
 		}
-		if (run.Diff == nil) != (first.Diff == nil) || (run.Coverage == nil) != (first.Coverage == nil) {
+		if (run.Diff == nil) != (first.Diff == nil) || (run.Coverage == nil) != (first.Coverage == nil) ||
+			(run.Drills == nil) != (first.Drills == nil) {
 			return nil, errors.New("the results come from different commands")
 		}
 		if run.Started.Before(merged.Started) {
@@ -38,7 +39,7 @@ func Merge(runs []*Run) (*Run, error) {
 		merged.Duration = max(merged.Duration, run.Duration)
 		merged.Interrupted = merged.Interrupted || run.Interrupted
 		merged.Scenarios = append(merged.Scenarios, run.Scenarios...)
-		if err := errors.Join(merged.addDiff(run.Diff), merged.addCoverage(run.Coverage)); err != nil {
+		if err := errors.Join(merged.addDiff(run.Diff), merged.addCoverage(run.Coverage), merged.addDrills(run)); err != nil {
 			return nil, err
 		}
 	}

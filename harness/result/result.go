@@ -24,6 +24,9 @@ type Run struct {
 	// Diff is set by a comparison of two sides, and Coverage by mutation testing.
 	Diff     *Diff     `json:"diff,omitempty"`
 	Coverage *Coverage `json:"coverage,omitempty"`
+	// Drills and Findings are set by drills. The worst findings come first.
+	Drills   *Drills   `json:"drills,omitempty"`
+	Findings []Finding `json:"findings,omitzero"`
 }
 
 // Shard says which part of a suite a run covered. Index counts from 1.

@@ -62,6 +62,9 @@ func (r *Run) ExitCode() int {
 			c.add(scenario.Status)
 		}
 	}
+	if r.Drills != nil && (len(r.Drills.Broken) > 0 || slices.ContainsFunc(r.Findings, r.Drills.Fails)) {
+		c.Failed++
+	}
 	if r.Coverage != nil {
 		if r.Coverage.BelowThreshold() {
 			c.Failed++

@@ -13,6 +13,7 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/locate"
 	"github.com/landfall/landfall/internal/manifest"
 )
 
@@ -43,12 +44,12 @@ func TestMutantsAreThoseThatTheFixturesMark(t *testing.T) {
 			objects, read = append(objects, scenario.Object(object)), append(read, set.Files...)
 		}
 	}
-	places := locator{}
+	places := locate.Locator{}
 	for _, object := range objects {
 		original := object.DeepCopy()
 		forms := map[string]bool{}
 		for _, m := range mutationsOf(object.Unstructured) {
-			got = append(got, places.locate(object, m.at, read).String()+" "+m.description)
+			got = append(got, places.Locate(object, m.at, read).String()+" "+m.description)
 			changed := m.apply(object.Unstructured)
 			form, _ := json.Marshal(changed)
 			if reflect.DeepEqual(changed, original) || forms[string(form)] || !reflect.DeepEqual(object.Unstructured, original) {

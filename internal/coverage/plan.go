@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
+	"github.com/landfall/landfall/internal/locate"
 )
 
 // mutant is one rule weakened wherever it is applied.
@@ -37,7 +38,7 @@ func plan(scenarios []*scenario.Scenario, outcomes []result.Scenario) []*mutant 
 		path              string
 	}
 	var mutants []*mutant
-	known, places := map[key]*mutant{}, locator{}
+	known, places := map[key]*mutant{}, locate.Locator{}
 	for n, s := range scenarios {
 		for i, step := range s.Steps {
 			apply, _ := step.Action.(scenario.Apply)
@@ -48,7 +49,7 @@ func plan(scenarios []*scenario.Scenario, outcomes []result.Scenario) []*mutant 
 					continue
 				}
 				for _, m := range mutationsOf(object.Unstructured) {
-					at := places.locate(object, m.at, s.Files)
+					at := places.Locate(object, m.at, s.Files)
 					k := key{canonical(object.Source), canonical(at), object.GetName(), m.description, strings.Join(m.at, "\n")}
 					if known[k] == nil {
 						known[k] = &mutant{Mutant: result.Mutant{Source: at, Object: request.Object, Description: m.description}}

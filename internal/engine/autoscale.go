@@ -97,5 +97,8 @@ func (a *actor) scaleToBound(ctx context.Context, change scenario.ScaleTarget) e
 	}
 	kind := schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind()
 	ref := scenario.Ref{Namespace: own.ID.Namespace, Kind: kind.String(), Name: target.Name, Source: source}
-	return a.scale(ctx, scenario.ScaleTarget{Ref: ref, Replicas: int(replicas)})
+	err = a.scale(ctx, scenario.ScaleTarget{Ref: ref, Replicas: int(replicas)})
+	// No autoscaler waits for another's Pods.
+	a.placing = false
+	return err
 }

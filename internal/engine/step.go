@@ -27,6 +27,13 @@ type taken struct {
 // the step's expectations are judged on. That still has the values of [Engine.Secrets].
 func (e *Engine) Step(ctx context.Context, step scenario.Step) (judge.Input, error) {
 	wait, _ := step.Action.(scenario.Wait)
+	if _, upgrade := step.Action.(scenario.ReplaceNodes); upgrade {
+		// It settles several times for each node.
+		const nodesInOneTimeout = 10
+		for _, m := range e.members {
+			wait.Duration += e.options.Timeout * time.Duration(len(m.nodes())) / nodesInOneTimeout
+		}
+	}
 	ctx, cancel := e.bound(ctx, wait.Duration)
 	defer cancel()
 	target, err := e.member(step.Cluster)

@@ -32,6 +32,8 @@ type Options struct {
 	// Peers, if set, returns scenarios whose outcomes are to be compared with this one's. Nodes that
 	// any of them tells apart are then kept apart.
 	Peers func(*scenario.Scenario) []*scenario.Scenario
+	// Fork, if set, is called at the end of each outcome that took every step. It needs Every.
+	Fork func(context.Context, *Fork) error
 }
 
 // The default budget is so many units of work, each about a turn of the scheduler, up to so many runs.
@@ -116,6 +118,17 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 		if budget == 0 {
 			budget = budgetFor(outcome, options.Quick)
 		}
+		if options.Fork != nil && len(outcome.Steps) == len(s.Steps) {
+			fork := &Fork{Outcome: outcome, Symmetry: search.symmetry, Engine: w.engine, scenario: s, options: options, fresh: fresh}
+			err := options.Fork(ctx, fork)
+			found.Current, found.Outcomes = false, result.Outcomes{Count: search.runs}
+			if err != nil {
+				return found, err
+			}
+			if fork.Last {
+				break
+			}
+		}
 		decided := found.Shown.Failed() && !options.Every
 		if search.runs >= budget || decided && (search.runs >= found.Shown.Number+options.Contrasts || byChance(found.Shown, outcomes)) {
 			break
@@ -160,6 +173,7 @@ func budgetFor(first Outcome, quick bool) int {
 
 func (w *walk) run(ctx context.Context, e *engine.Engine, steps []scenario.Step, options Options) (Outcome, error) {
 	outcome := Outcome{Number: w.number}
+	w.engine = e
 	if err := e.Steer(ctx, w); err != nil {
 		return outcome, err
 	}

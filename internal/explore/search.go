@@ -7,6 +7,7 @@ import (
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/harness/result"
+	"github.com/landfall/landfall/internal/engine"
 )
 
 // search goes through the states that a scenario can reach. It keeps no cluster's state: each
@@ -90,6 +91,7 @@ func (s *search) outcomes() result.Outcomes {
 type walk struct {
 	*search
 	number int
+	engine *engine.Engine
 	// plan has the options that lead to its branch, and path those that it has taken.
 	plan []string
 	path *path

@@ -30,6 +30,7 @@ func (r *Runner) runJob(ctx context.Context, j job, options Options) result.Scen
 		options.Started(s.Name)
 	}
 	held := &lease{pool: r.pool, spec: j.spec}
+	held.spec.Availability.Needed = held.spec.Availability.Needed || options.Fork != nil
 	err := r.execute(ctx, held, s, options, &outcome)
 	if held.engine != nil {
 		outcome.Platform = held.engine.Platform()
@@ -71,14 +72,14 @@ func (r *Runner) execute(ctx context.Context, held *lease, s *scenario.Scenario,
 	}
 	search := explore.Options{
 		Outcomes: options.Outcomes, Every: options.Every, PastFailures: options.PastFailures, PastBadInput: options.PastBadInput,
-		Peers: options.Peers, Contrasts: explore.Contrasts, Quick: options.Quick,
+		Peers: options.Peers, Contrasts: explore.Contrasts, Fork: options.Fork, Quick: options.Quick,
 	}
 	if options.NoBlame {
 		search.Contrasts = 0
 	}
 	var found explore.Exploration
 	var err error
-	if r.searching == r.pool {
+	if r.Searches() || options.Fork != nil {
 		found, err = explore.Scenario(ctx, held.fresh, s, search)
 	} else {
 		found, err = r.searchElsewhere(ctx, held, s, search, outcome)

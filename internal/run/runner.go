@@ -17,6 +17,7 @@ import (
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
 	"github.com/landfall/landfall/internal/engine"
+	"github.com/landfall/landfall/internal/explore"
 )
 
 // Runner runs scenarios, and keeps clusters warm between them until it is closed. It is safe for
@@ -62,6 +63,8 @@ type Options struct {
 	// Every, PastFailures, PastBadInput and Peers are those of [explore.Options].
 	Every, PastFailures, PastBadInput bool
 	Peers                             func(*scenario.Scenario) []*scenario.Scenario
+	// Fork is that of [explore.Options]. The search then runs on the runner's own provider, however slow.
+	Fork func(context.Context, *explore.Fork) error
 	// NoBlame stops at the first outcome that fails, without finding the choices that it is down to.
 	NoBlame bool
 	// Brief leaves the nodes and Pods of steps that held out of the results, but for [result.Step.Unchecked].
@@ -102,6 +105,9 @@ func (r *Runner) Run(ctx context.Context, scenarios []*scenario.Scenario, option
 	run.Duration, run.Interrupted = time.Since(run.Started), ctx.Err() != nil
 	return run, nil
 }
+
+// Searches reports whether the provider is quick enough to try many outcomes.
+func (r *Runner) Searches() bool { return r.searching == r.pool }
 
 // Prepare fetches or builds the programs that the scenarios need, and starts no cluster. Run does
 // so too, so it is for callers with several runners.

@@ -48,6 +48,8 @@ func encode(value reflect.Value) *yaml.Node {
 			return text(v.Selector.String())
 		}
 		return encode(reflect.ValueOf(v.Names))
+	case *scenario.NodeTargets:
+		return encode(value.Elem())
 	case scenario.NodeTargets:
 		if len(v.Names) == 1 {
 			return text(v.String())

@@ -34,11 +34,17 @@ type Scenario struct {
 
 // Step has the actions that Landfall writes by itself.
 type Step struct {
-	Name      string                 `key:"name"`
-	Apply     []Fixture              `key:"apply"`
-	Cordon    string                 `key:"cordon"`
-	Namespace string                 `key:"namespace"`
-	Expect    []scenario.Expectation `key:"expect"`
+	Name         string                 `key:"name"`
+	Cluster      string                 `key:"cluster"`
+	Apply        []Fixture              `key:"apply"`
+	Cordon       string                 `key:"cordon"`
+	FailNodes    *scenario.NodeTargets  `key:"failNodes"`
+	ReplaceNodes *scenario.NodeTargets  `key:"replaceNodes"`
+	Restart      string                 `key:"restart"`
+	Scale        json.RawMessage        `key:"scale"`
+	Disconnect   string                 `key:"disconnect"`
+	Namespace    string                 `key:"namespace"`
+	Expect       []scenario.Expectation `key:"expect"`
 }
 
 // Fixture is one entry of an apply: a path or, if that is empty, a map that is written in place.

@@ -39,7 +39,7 @@ type controllers struct {
 	// requeued is the journal's place when refused and waiting objects were last tried again, and
 	// setRetries the StatefulSet controller's count of failures by then.
 	requeued, setRetries int64
-	resetting            atomic.Bool
+	resetting, restoring atomic.Bool
 }
 
 func startControllers(c *Cluster) (k *controllers, err error) {
@@ -94,6 +94,10 @@ func controllerIdentity(r *http.Request) (string, []string) {
 // stopForReset keeps a controller that hears of its Pods' removal before its own from replacing them.
 func (k *controllers) stopForReset(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && k.restoring.Load() {
+			http.Error(w, "the cluster is being restored", http.StatusGone)
+			return
+		}
 		if r.Method == http.MethodPost && k.resetting.Load() {
 			if object := gateway.Peek(r); object != nil && metav1.GetControllerOfNoCopy(object) != nil {
 				http.Error(w, "the cluster is being reset", http.StatusGone)

@@ -82,6 +82,10 @@ func (c *Cluster) forgetOutage() {
 		o.monitor.program.Stop()
 		o.monitor = nil
 	}
+	o.forget()
+}
+
+func (o *outage) forget() {
 	if o.monitor != nil {
 		o.monitor.tainting.Store(false)
 	}

@@ -102,6 +102,15 @@ func (t *Turns) Forget() {
 	}
 }
 
+// Restored is Forget for a cluster that has gone back to a checkpoint, and is as large as it was.
+func (t *Turns) Restored() {
+	coarse := t.isCoarse()
+	t.Forget()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.coarse = coarse
+}
+
 // Steer starts to hold things back for a chooser or, with nil, lets them all go.
 func (t *Turns) Steer(ctx context.Context, chooser func(clusters.Choice) int) error {
 	t.mu.Lock()

@@ -1,4 +1,5 @@
-package coverage
+// Package locate finds the line at which a part of an object is written.
+package locate
 
 import (
 	"cmp"
@@ -15,10 +16,10 @@ import (
 	"github.com/landfall/landfall/internal/manifest"
 )
 
-// locator finds where rules are written. It holds the maps of each file by their line.
-type locator map[string]map[int][]manifest.Node
+// Locator holds the maps of each file by their line.
+type Locator map[string]map[int][]manifest.Node
 
-func (l locator) mapsOf(file string) map[int][]manifest.Node {
+func (l Locator) mapsOf(file string) map[int][]manifest.Node {
 	if maps, known := l[file]; known {
 		return maps
 	}
@@ -41,22 +42,34 @@ func (l locator) mapsOf(file string) map[int][]manifest.Node {
 	return maps
 }
 
-// locate gives the line of the rule at a path of an object. Where kustomize put it there, that is
-// a patch among the files that has the same rule, or else as near as the object's own file leads.
-func (l locator) locate(object scenario.Object, path []string, files []string) result.Position {
-	rule := cursor{value: object.Object}
+// Find is Locate for a path that the object may not have.
+func (l Locator) Find(object scenario.Object, path, files []string) (result.Position, bool) {
+	if len(path) == 0 || valueAt(object.Object, path) == nil {
+		return result.Position{}, false
+	}
+	return l.Locate(object, path, files), true
+}
+
+func valueAt(value any, path []string) any {
 	for _, step := range path {
-		if list, ok := rule.value.([]any); ok {
-			i, _ := strconv.Atoi(step)
-			rule = rule.child(step, list[i])
-		} else {
-			rule = rule.at(step)
+		fields, _ := value.(map[string]any)
+		items, _ := value.([]any)
+		value = fields[step]
+		if i, err := strconv.Atoi(step); err == nil && i < len(items) {
+			value = items[i]
 		}
 	}
+	return value
+}
+
+// Locate gives the line of the rule at a path of an object. Where kustomize put it there, that is
+// a patch among the files that has the same rule, or else as near as the object's own file leads.
+func (l Locator) Locate(object scenario.Object, path, files []string) result.Position {
+	rule := valueAt(object.Object, path)
 	nearest := object.Source
 	for _, root := range l.mapsOf(object.Source.File)[object.Source.Line] {
 		if kind, ok := root.Field("kind"); ok && kind.Value.Value == object.GetKind() {
-			at, exact := follow(root, path, rule.value)
+			at, exact := follow(root, path, rule)
 			if nearest = cmp.Or(at, nearest); exact {
 				return nearest
 			}
@@ -66,7 +79,7 @@ func (l locator) locate(object scenario.Object, path []string, files []string) r
 		best := result.Position{}
 		for _, maps := range l.mapsOf(file) {
 			for _, root := range maps {
-				if at, exact := follow(root, path, rule.value); exact && (best.Line == 0 || at.Line < best.Line) && isPatchOf(root, object) {
+				if at, exact := follow(root, path, rule); exact && (best.Line == 0 || at.Line < best.Line) && isPatchOf(root, object) {
 					best = at
 				}
 			}
