@@ -7,7 +7,7 @@ PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # Their tests start clusters or a browser.
 SLOW_PACKAGES = cmd/landfall|harness|e2e|matchers|specs|suites|trust|apiserver|reports
 
-.PHONY: build run components test race lint test-kind parity bench soak dist clean
+.PHONY: build run components test race lint test-kind parity conformance bench soak dist clean
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
@@ -38,6 +38,9 @@ test-kind: components
 
 parity: components
 	hack/kind/run go run -tags $(TAGS) ./hack/parity bin/landfall suites
+
+conformance: components
+	LANDFALL_KIND_OFFLINE=1 hack/kind/run go test -tags $(TAGS),kind -v -count=1 -timeout 4h ./test/trust -run TestConformance $(ARGS)
 
 bench: components
 	hack/bench/run $(ARGS)

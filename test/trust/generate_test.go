@@ -13,6 +13,8 @@ type generator struct {
 	// nodes, workloads and objects are what a later step can name.
 	nodes, workloads, objects []string
 	made                      int
+	// stock leaves out what takes a storage or a device driver, or would never rest on real kubelets.
+	stock bool
 }
 
 func (g *generator) pick(options ...string) string { return options[g.IntN(len(options))] }
@@ -52,7 +54,7 @@ func (g *generator) needed() []func() string {
 	const request = "{devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}"
 	const dra = "resource.k8s.io/v1"
 	first := g.nodes[0]
-	return []func() string{
+	all := []func() string{
 		func() string { return g.object("v1", "Secret", "login", "type: Opaque") },
 		func() string { return g.object("v1", "PersistentVolumeClaim", "data", "spec: "+claimSpec) },
 		func() string { return g.object(dra, "ResourceClaim", "gpu", "spec: "+request) },
@@ -62,6 +64,10 @@ func (g *generator) needed() []func() string {
 				"spec: {driver: example.com, nodeName: "+first+", pool: {name: p, resourceSliceCount: 1}, devices: [{name: a}, {name: b}]}")
 		},
 	}
+	if g.stock {
+		return all[:2]
+	}
+	return all
 }
 
 // limit is a quota, a disruption budget, or a policy that refuses one sort of request.
@@ -96,13 +102,20 @@ func (g *generator) pod(app string) (metadata, spec string) {
 		"volumes: [{name: v, secret: {secretName: login}}], ", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], ",
 		"volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: "+claimSpec+"}}}], ",
 		"resourceClaims: [{name: gpu, resourceClaimName: gpu}], ", "resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}], ")
+	if g.stock && (strings.HasPrefix(need, "resourceClaims") || strings.HasPrefix(need, "os")) {
+		need = ""
+	}
 	var mounts string
 	if strings.HasPrefix(need, "volumes") {
 		mounts = "{name: v, mountPath: /v}"
 	}
+	sizes := []string{"100m", "1", "3"}
+	if g.stock {
+		sizes = []string{"100m", "500m", "1500m"}
+	}
 	metadata = "labels: {tier: any, app: " + app + "}" + g.pick("", "", "", "", ", finalizers: [example.com/hold]")
-	return metadata, fmt.Sprintf("%s%scontainers: [{name: main, image: pause, volumeMounts: [%s], resources: {requests: {cpu: %s}}}]",
-		rule, need, mounts, g.pick("100m", "1", "3"))
+	return metadata, fmt.Sprintf("%s%scontainers: [{name: main, %s, volumeMounts: [%s], resources: {requests: {cpu: %s}}}]",
+		rule, need, `image: "registry.k8s.io/pause:3.10", args: [die]`, mounts, g.pick(sizes...))
 }
 
 func (g *generator) workload() string {
@@ -130,7 +143,7 @@ func (g *generator) workload() string {
 	}
 	body := fmt.Sprintf("{%stemplate: {metadata: {%s}, spec: {%s}}}", fields, metadata, spec)
 	if kind == "CronJob" {
-		body = `{schedule: "* * * * *", jobTemplate: {spec: ` + body + "}}"
+		body = `{schedule: "0 0 29 2 *", jobTemplate: {spec: ` + body + "}}"
 	}
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: %s}", apiVersion, kind, name, body)
 }
@@ -178,8 +191,24 @@ func (g *generator) action(later *[]func() string) string {
 	return ""
 }
 
-func generate(seed uint64) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+// storage is a StorageClass and, where no driver runs, some volumes of it.
+func (g *generator) storage() []string {
+	const class = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: %s, volumeBindingMode: %s}"
+	mode := g.pick("Immediate", "WaitForFirstConsumer")
+	if !g.stock {
+		return []string{fmt.Sprintf(class, "disk.example.com", mode)}
+	}
+	objects := []string{fmt.Sprintf(class, "kubernetes.io/no-provisioner", mode)}
+	for size := 1; size <= 3; size++ {
+		objects = append(objects, fmt.Sprintf("{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk-%d}, spec: {storageClassName: disk, "+
+			"capacity: {storage: %[1]dGi}, accessModes: [ReadWriteOnce], hostPath: {path: /tmp}, nodeAffinity: {required: {nodeSelectorTerms: "+
+			"[{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [%s]}]}]}}}}", size, g.pick("a", "b")))
+	}
+	return objects
+}
+
+func generate(seed uint64, stock bool) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), stock: stock}
 	var nodes []string
 	for range 2 + g.IntN(2) {
 		nodes = append(nodes, g.node())
@@ -187,9 +216,8 @@ func generate(seed uint64) string {
 	first := []string{
 		"{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}",
 		"{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {}}",
-		"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: disk.example.com, volumeBindingMode: " +
-			g.pick("Immediate", "WaitForFirstConsumer") + "}",
 	}
+	first = append(first, g.storage()...)
 	var later []func() string
 	for _, object := range g.needed() {
 		if g.IntN(4) == 0 {

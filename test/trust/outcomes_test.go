@@ -71,18 +71,28 @@ func chancyScenario(seed uint64) string {
 	return text.String()
 }
 
-// landing is what a step came to, as a key that is the same for interchangeable nodes, and in words.
-func landing(symmetry *explore.Symmetry, step result.Step) (uint64, string) {
-	var layout clusters.Layout
-	var words []string
-	note := func(node, what string) {
-		layout.Facts, words = append(layout.Facts, clusters.Fact{Node: node, What: what}), append(words, what+" "+node)
-	}
-	cluster := step.Observation.Clusters[0]
-	for _, node := range cluster.Nodes {
+// keyOf returns a key for facts about a cluster that is the same for interchangeable nodes, and the facts in words.
+func keyOf(symmetry *explore.Symmetry, seen *result.Observation, facts []clusters.Fact) (uint64, string) {
+	layout := clusters.Layout{Facts: facts}
+	for _, node := range seen.Clusters[0].Nodes {
 		object := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
 		layout.Nodes = append(layout.Nodes, clusters.LayoutNode{Node: object})
-		layout.Facts = append(layout.Facts, clusters.Fact{Node: node.Name, What: fmt.Sprint(node.Allocatable, node.Taints)})
+	}
+	var words []string
+	for _, fact := range facts {
+		words = append(words, fact.Node+": "+fact.What)
+	}
+	slices.Sort(words)
+	return symmetry.Key(layout), strings.Join(words, "; ")
+}
+
+// landing is what a step came to.
+func landing(symmetry *explore.Symmetry, step result.Step) (uint64, string) {
+	var facts []clusters.Fact
+	note := func(node, what string) { facts = append(facts, clusters.Fact{Node: node, What: what}) }
+	cluster := step.Observation.Clusters[0]
+	for _, node := range cluster.Nodes {
+		note(node.Name, fmt.Sprint(node.Allocatable["cpu"], " CPUs ", node.Taints))
 	}
 	for _, pod := range cluster.Pods {
 		note(pod.Node, fmt.Sprint(pod.Owners[0].Name, " ", pod.State))
@@ -93,8 +103,7 @@ func landing(symmetry *explore.Symmetry, step result.Step) (uint64, string) {
 	if drain := step.Observation.Drain; drain != nil {
 		note("", fmt.Sprint(len(drain.Blocked), " blocked"))
 	}
-	slices.Sort(words)
-	return symmetry.Key(layout), strings.Join(words, "; ")
+	return keyOf(symmetry, step.Observation, facts)
 }
 
 // A search that says "proved" has found whatever clusters that nothing steers can come to.

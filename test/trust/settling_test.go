@@ -107,7 +107,7 @@ func TestNothingChangesAfterTheVerdict(t *testing.T) {
 		workers.Go(func() {
 			var env *harness.Environment
 			for n := int(next.Add(1)); n <= count; n = int(next.Add(1)) {
-				text := generate(uint64(*firstSeed + n - 1))
+				text := generate(uint64(*firstSeed+n-1), false)
 				parsed, err := scenario.Parse("generated.yaml", []byte(text), scenario.Options{AllowNoExpectation: true})
 				if err == nil && env == nil {
 					// Otherwise only a step that fails would gather why nodes were ruled out.

@@ -1,4 +1,5 @@
 // Command pause waits until it is told to stop. It stands in for the published pause image.
+// With any argument it dies of the signal instead, as most programs do.
 package main
 
 import (
@@ -10,6 +11,9 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	<-ctx.Done()
+	stop()
+	if len(os.Args) > 1 {
+		os.Exit(128 + int(syscall.SIGTERM))
+	}
 }
