@@ -106,8 +106,9 @@ type Cluster interface {
 	Enforce(ctx context.Context) error
 	// Rehearser is nil for a cluster that has no Pods.
 	Rehearser() Rehearser
-	// EvictionOrder puts Pods that share a disruption budget in the order that the chooser picks.
-	EvictionOrder(pods []*corev1.Pod) []*corev1.Pod
+	// EvictionOrder puts the Pods of a drain in the order that the chooser picks, and says how many of
+	// them go before any successor is placed.
+	EvictionOrder(pods []*corev1.Pod) (ordered []*corev1.Pod, together int)
 	// NextNode picks the next of some nodes to be replaced, as the chooser says. Once none is left, it is told so.
 	NextNode(left []string) string
 	// BeginStep starts [State.Readiness] afresh.

@@ -54,7 +54,7 @@ func (a *actor) empty(ctx context.Context, names []string) (emptied bool, err er
 	outcome, earlier := a.drained, len(a.drained.Blocked)
 	for {
 		outcome.Blocked = outcome.Blocked[:earlier]
-		remaining, evicted, err := a.evict(ctx, a.member.EvictionOrder(pods), outcome)
+		remaining, evicted, err := a.evict(ctx, pods, outcome)
 		if err != nil || len(remaining) == 0 {
 			return err == nil, err
 		}
@@ -87,13 +87,17 @@ func (a *actor) podsToEvict(ctx context.Context, names []string) (pods []*corev1
 	return pods, nil
 }
 
-// evict tries each Pod once, and returns those that a budget or a policy kept.
+// evict tries Pods once, and returns those that a budget or a policy kept, and those that are to go later.
 func (a *actor) evict(ctx context.Context, pods []*corev1.Pod, outcome *result.Drain) (remaining []*corev1.Pod, evicted bool, err error) {
 	kind, err := a.member.client.KindSpelt(ctx, "pod")
 	if err != nil {
 		return nil, false, err
 	}
-	for _, pod := range pods {
+	pods, together := a.member.EvictionOrder(pods)
+	for i, pod := range pods {
+		if i >= together && evicted {
+			return append(remaining, pods[i:]...), true, nil
+		}
 		switch reply := a.writer().Evict(ctx, pod.Namespace, pod.Name); {
 		case reply.Err == nil || apierrors.IsNotFound(reply.Err):
 			evicted = true

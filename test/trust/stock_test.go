@@ -137,17 +137,17 @@ func (*stock) await(ctx context.Context, done func() bool) error {
 	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return done(), nil })
 }
 
-func (*stock) Name() string                                      { return clusters.ControlPlane }
-func (*stock) Prepare(context.Context, clusters.Spec) error      { return nil }
-func (s *stock) Clusters() []clusters.Cluster                    { return []clusters.Cluster{s} }
-func (*stock) Alive() context.Context                            { return context.Background() }
-func (*stock) Diagnose(err error) error                          { return err }
-func (s *stock) RESTConfig() *rest.Config                        { return rest.CopyConfig(s.admin) }
-func (s *stock) StepConfig() *rest.Config                        { return s.RESTConfig() }
-func (*stock) APIRevision() int64                                { return 0 }
-func (*stock) Existed(schema.GroupResource, string, string) bool { return true }
-func (*stock) EvictionOrder(pods []*corev1.Pod) []*corev1.Pod    { return pods }
-func (*stock) NextNode(left []string) string                     { return append(left, "")[0] }
+func (*stock) Name() string                                          { return clusters.ControlPlane }
+func (*stock) Prepare(context.Context, clusters.Spec) error          { return nil }
+func (s *stock) Clusters() []clusters.Cluster                        { return []clusters.Cluster{s} }
+func (*stock) Alive() context.Context                                { return context.Background() }
+func (*stock) Diagnose(err error) error                              { return err }
+func (s *stock) RESTConfig() *rest.Config                            { return rest.CopyConfig(s.admin) }
+func (s *stock) StepConfig() *rest.Config                            { return s.RESTConfig() }
+func (*stock) APIRevision() int64                                    { return 0 }
+func (*stock) Existed(schema.GroupResource, string, string) bool     { return true }
+func (*stock) EvictionOrder(pods []*corev1.Pod) ([]*corev1.Pod, int) { return pods, len(pods) }
+func (*stock) NextNode(left []string) string                         { return append(left, "")[0] }
 
 func (*stock) RuledOut(_ context.Context, pods []*corev1.Pod) ([][]clusters.Exclusion, error) {
 	return make([][]clusters.Exclusion, len(pods)), nil

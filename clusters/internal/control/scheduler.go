@@ -78,7 +78,9 @@ func (c *Cluster) dropScores(ctx context.Context) error {
 }
 
 // EvictionOrder implements [clusters.Cluster].
-func (c *Cluster) EvictionOrder(pods []*corev1.Pod) []*corev1.Pod { return c.Turns.EvictionOrder(pods) }
+func (c *Cluster) EvictionOrder(pods []*corev1.Pod) ([]*corev1.Pod, int) {
+	return c.Turns.EvictionOrder(pods)
+}
 
 // Rehearser implements [clusters.Cluster].
 func (c *Cluster) Rehearser() clusters.Rehearser {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"path"
 	"slices"
 	"strconv"
@@ -39,13 +38,15 @@ type removal struct {
 func (t *Turns) serveDeletion(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	controller, request := path.Base(r.UserAgent()), gateway.Parse(r)
 	ranks := controller == "replicaset-controller" || controller == "replication-controller"
-	if !ranks && controller != "job-controller" && controller != "daemon-set-controller" || t.Journal.Sync(r.Context()) != nil {
+	if !ranks && !slices.Contains([]string{"job-controller", "daemon-set-controller", "node-controller"}, controller) || t.Journal.Sync(r.Context()) != nil {
 		next.ServeHTTP(w, r)
 		return
 	}
 	pod, exists := journal.Get[*corev1.Pod](t.Journal, journal.Pods, request.Namespace, request.Name)
 	switch {
-	case !exists || metav1.GetControllerOfNoCopy(pod) == nil:
+	case exists && controller == "node-controller" && t.holdEviction(pod, r):
+		gateway.Succeed(w)
+	case !exists || controller == "node-controller" || metav1.GetControllerOfNoCopy(pod) == nil:
 		next.ServeHTTP(w, r)
 	case !ranks:
 		t.noteDeletion(pod)
@@ -145,11 +146,7 @@ func (t *Turns) shrink(ctx context.Context, owner *journal.Entry) error {
 	t.mu.Unlock()
 	refused := false
 	for _, victim := range t.victims(owner, picks) {
-		r := request.Clone(context.WithValue(ctx, inTurn{}, true))
-		r.URL.Path, r.Body, r.ContentLength = path.Join(path.Dir(r.URL.Path), victim.Name), http.NoBody, 0
-		answer := httptest.NewRecorder()
-		t.Gateway.ServeAs(t.Controllers, answer, r)
-		refused = refused || answer.Code >= http.StatusBadRequest && answer.Code != http.StatusNotFound
+		refused = !t.deleteInTurn(ctx, request, victim) || refused
 	}
 	t.mu.Lock()
 	wish.refused = refused

@@ -1,10 +1,13 @@
 package turns
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landfall/landfall/clusters/internal/gateway"
@@ -49,4 +52,13 @@ func dryRun(next http.Handler, w http.ResponseWriter, r *http.Request) bool {
 	w.WriteHeader(answer.Code)
 	_, _ = answer.Body.WriteTo(w)
 	return false
+}
+
+// deleteInTurn deletes a Pod as a controller asked to delete that or another, and reports whether it was let.
+func (t *Turns) deleteInTurn(ctx context.Context, asked *http.Request, pod *corev1.Pod) bool {
+	r := asked.Clone(context.WithValue(ctx, inTurn{}, true))
+	r.URL.Path, r.Body, r.ContentLength = path.Join(path.Dir(r.URL.Path), pod.Name), http.NoBody, 0
+	answer := httptest.NewRecorder()
+	t.Gateway.ServeAs(t.Controllers, answer, r)
+	return answer.Code < http.StatusBadRequest || answer.Code == http.StatusNotFound
 }

@@ -6,6 +6,7 @@ package turns
 import (
 	"context"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strconv"
 	"sync"
@@ -70,6 +71,8 @@ type held struct {
 	kubelets map[transition]bool
 	// removals has the Pods that each ReplicaSet has asked to delete.
 	removals map[types.UID]*removal
+	// evictions has the request for each Pod that a taint is about to evict.
+	evictions map[types.UID]*http.Request
 	// pickers are the other owners whose controller has deleted one of several Pods.
 	pickers map[types.UID]bool
 	// creations has the standing of each controller that waits for a quota.
@@ -98,7 +101,7 @@ func (t *Turns) Forget() {
 		denied:  map[types.UID]int{},
 		classes: map[*corev1.Pod]string{}, tried: map[types.UID]int64{}, kubelets: map[transition]bool{},
 		removals: map[types.UID]*removal{}, creations: map[types.UID]*creation{}, volumes: map[types.UID]*volume{},
-		pickers: map[types.UID]bool{},
+		pickers: map[types.UID]bool{}, evictions: map[types.UID]*http.Request{},
 	}
 }
 
@@ -152,7 +155,7 @@ func (t *Turns) Unsteered() {
 // Waiting reports whether there is a turn to take.
 func (t *Turns) Waiting() bool {
 	return t.steered() && (len(t.transitions(true))+len(t.transitions(false))+len(t.surplus())+len(t.creators()) > 0 ||
-		len(t.unplacedVolumes()) > 0 || len(t.untried()) > 0)
+		len(t.evicting())+len(t.unplacedVolumes()) > 0 || len(t.untried()) > 0)
 }
 
 // Take takes one turn. The cluster must be at rest.
@@ -215,7 +218,7 @@ func (t *Turns) isCoarse() bool {
 // out those whose place in the order cannot matter yet.
 func (t *Turns) available(ctx context.Context) ([]turn, error) {
 	stops, untried := t.transitions(true), t.untried()
-	others := slices.Concat(t.startTurns(), t.removalTurns(), t.creationTurns())
+	others := slices.Concat(t.evictionTurns(), t.startTurns(), t.removalTurns(), t.creationTurns())
 	if t.isCoarse() {
 		t.Unsteered()
 		switch {
@@ -225,6 +228,9 @@ func (t *Turns) available(ctx context.Context) ([]turn, error) {
 			return others[:1], nil
 		}
 		return t.coarseTurns(untried), nil
+	}
+	if t.lostTogether(untried) {
+		t.Unsteered()
 	}
 	if nominated, ok := t.nominatedTurn(stops, untried); ok {
 		return []turn{nominated}, nil

@@ -573,3 +573,85 @@ steps:
   - restart: daemonset/agent
     expect:
       - {pods: daemonset/agent, running: 3, rollout: complete}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-drain-replaces-one-by-one
+description: "fails: was replaced before the next Pod was evicted"
+# While api has yet to be evicted it counts in zone a, and keeps the successor of web out of that zone.
+topology: {nodes: [{name: first, labels: {topology.kubernetes.io/zone: a}}]}
+steps:
+  - apply:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: api}
+        spec:
+          selector: {matchLabels: {app: api}}
+          template:
+            metadata: {labels: {app: api, tier: web}}
+            spec:
+              containers: [{name: main, image: pause}]
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                    - {weight: 100, preference: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          selector: {matchLabels: {app: web}}
+          template:
+            metadata: {labels: {app: web, tier: web}}
+            spec:
+              containers: [{name: main, image: pause}]
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                    - {weight: 100, preference: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]}}
+              topologySpreadConstraints:
+                - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {tier: web}}}
+  - addNodes: [{name: second, labels: {topology.kubernetes.io/zone: a}}, {name: third, labels: {topology.kubernetes.io/zone: b}}]
+  - drain: first
+    expect:
+      - {pods: deployment/web, nodes: [second]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-taint-evicts-one-by-one
+description: "fails: was scheduled before api"
+# While api has yet to be evicted it counts in zone a, and keeps the successor of web out of that zone.
+topology: {nodes: [{name: first, labels: {topology.kubernetes.io/zone: a}}]}
+steps:
+  - apply:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: api}
+        spec:
+          selector: {matchLabels: {app: api}}
+          template:
+            metadata: {labels: {app: api, tier: web}}
+            spec:
+              containers: [{name: main, image: pause}]
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                    - {weight: 100, preference: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          selector: {matchLabels: {app: web}}
+          template:
+            metadata: {labels: {app: web, tier: web}}
+            spec:
+              containers: [{name: main, image: pause}]
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                    - {weight: 100, preference: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]}}
+              topologySpreadConstraints:
+                - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {tier: web}}}
+  - addNodes: [{name: second, labels: {topology.kubernetes.io/zone: a}}, {name: third, labels: {topology.kubernetes.io/zone: b}}]
+  - taint: {node/first: "k=v:NoExecute"}
+    expect:
+      - {pods: deployment/web, nodes: [second]}
