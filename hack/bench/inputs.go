@@ -90,6 +90,27 @@ func (b *bench) large(nodes int) string {
 	return b.write(at+"large.scenario.yaml", scenarioHead+"topology: nodes.yaml\nsteps:\n  - apply: [apps.yaml]\n    expect:\n%s", "large", expected.String())
 }
 
+// services writes a scenario with workloads of many sizes on nodes in two zones. Some keep apart, and some have a budget.
+func (b *bench) services(workloads, nodes int) string {
+	var manifests strings.Builder
+	for i := range workloads {
+		name, rule := fmt.Sprintf("app-%d", i), ""
+		if i%3 == 1 {
+			rule = fmt.Sprintf(apart, name)
+		}
+		manifests.WriteString(deployment(name, 1+i%(nodes/11+3), rule))
+		if i%5 == 0 {
+			fmt.Fprintf(&manifests, "---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: %s}\n"+
+				"spec: {minAvailable: 1, selector: {matchLabels: {app: %[1]s}}}\n", name)
+		}
+	}
+	at := fmt.Sprintf("services-%d/", nodes)
+	b.write(at+"apps.yaml", "%s", manifests.String())
+	return b.write(at+"services.scenario.yaml", scenarioHead+`topology: {nodes: [{name: node, count: %d, zones: [a, b]}]}
+steps: [{apply: [apps.yaml], expect: [{pods: all}]}]
+`, "services", nodes/2)
+}
+
 // fleet writes scenarios that split six replicas between two of the members.
 func (b *bench) fleet(tests, members int) (folder string) {
 	var topology strings.Builder

@@ -37,6 +37,9 @@ func (b *bench) works() []work {
 		{name: "diff, 1,000 Pods", args: []string{"diff", tenth, "--from", "kubernetes=" + b.peer.kubernetes}, rounds: 1},
 		{name: "import, 6 Pods", ours: b.importing(5, filepath.Join(one, "web-0/web.yaml")), rounds: 3},
 		{name: "import, 1,000 Pods", ours: b.importing(100, filepath.Join(tenth, "apps.yaml")), rounds: 1},
+		{name: "drill, 30 workloads on 10 nodes", args: []string{"drill", b.services(30, 10)}, exit: 1, rounds: 1},
+		{name: "test, 1,500 Pods on 200 nodes", args: test(b.services(150, 200)), rounds: 1},
+		{name: "drill of nodes and zones, 1,500 Pods on 200 nodes", args: []string{"drill", b.services(150, 200), "--only=node,zone"}, exit: 1, rounds: 1},
 		{name: "All four reports, 20 scenarios", args: test(twenty, reports...), rounds: 3},
 		{name: "All four reports, 1,000 Pods", args: test(tenth, reports...), rounds: 1},
 		{name: "Go API, 6 Pods", ours: fromGo(5, filepath.Join(one, "web-0/web.yaml"), func() matchers.Matcher {
