@@ -6,8 +6,10 @@ TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # Their tests start clusters or a browser.
 SLOW_PACKAGES = cmd/landfall|harness|e2e|matchers|specs|suites|trust|apiserver|reports
+# One scenario each of scheduling, Karmada and Kyverno.
+ONE_OF_EACH = required-anti-affinity-leaves-the-sixth-waiting|policy-selects-by-name|admitted-deployment-gets-no-pods
 
-.PHONY: build run components test race lint test-kind parity conformance bench soak dist clean
+.PHONY: build run components test race lint test-kind parity conformance bench soak dist bundle clean
 
 build:
 	go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o bin/landfall ./cmd/landfall
@@ -24,10 +26,9 @@ test: components
 
 # The tests that start no cluster, and then one scenario of each suite.
 race: components
-	go test -race -tags $(TAGS) $$(go list ./... | grep -Ev '/($(SLOW_PACKAGES))$$')
-	go build -race -tags $(TAGS) -o bin/landfall-race ./cmd/landfall
-	GORACE=halt_on_error=1 bin/landfall-race test suites \
-		--run 'required-anti-affinity-leaves-the-sixth-waiting|policy-selects-by-name|admitted-deployment-gets-no-pods'
+	go test -race -gcflags=all=-dwarf=false -tags $(TAGS) $$(go list ./... | grep -Ev '/($(SLOW_PACKAGES))$$')
+	go build -race -gcflags=all=-dwarf=false -tags $(TAGS) -o bin/landfall-race ./cmd/landfall
+	GORACE=halt_on_error=1 bin/landfall-race test suites --run '$(ONE_OF_EACH)'
 
 lint:
 	$(GOLANGCI_LINT) run --timeout 30m ./...
@@ -57,6 +58,9 @@ dist-%:
 	cp -R LICENSE README.md CHANGELOG.md docs schema dist/landfall-$*
 	tar -czf dist/landfall-$(VERSION)-$*.tar.gz -C dist landfall-$*
 	rm -r dist/landfall-$*
+
+bundle: components
+	hack/release/bundle $(VERSION) '$(ONE_OF_EACH)'
 
 clean:
 	rm -rf bin dist

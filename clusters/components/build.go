@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+	"golang.org/x/sync/semaphore"
 )
 
 func describeBuild(names []string) string {
@@ -115,6 +116,9 @@ func wrapperModule(modulePath, version string, upstreamGoMod []byte) ([]byte, er
 	return wrapper.Format()
 }
 
+// compiling is held by one build at a time. That keeps every core busy while other builds fetch their modules.
+var compiling = semaphore.NewWeighted(1)
+
 // compile builds the programs with one command, so that the packages they share are compiled once.
 func compile(ctx context.Context, tool goTool, at slot, programs []program) error {
 	r := recipes[at.component]
@@ -123,11 +127,19 @@ func compile(ctx context.Context, tool goTool, at slot, programs []program) erro
 		ldflags += " -X " + stamp
 	}
 	out := filepath.Join(at.work(), "out")
-	args := []string{"build", "-v", "-mod=mod", "-trimpath", "-ldflags", ldflags, "-o", out + string(filepath.Separator)}
+	var packages []string
 	for _, p := range programs {
-		args = append(args, path.Join(r.module, p.dir))
+		packages = append(packages, path.Join(r.module, p.dir))
 	}
-	if _, err := tool.run(ctx, args...); err != nil {
+	if _, err := tool.run(ctx, append([]string{"list", "-mod=mod", "-deps"}, packages...)...); err != nil {
+		return err
+	}
+	if err := compiling.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer compiling.Release(1)
+	args := []string{"build", "-v", "-mod=mod", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags", ldflags, "-o", out + string(filepath.Separator)}
+	if _, err := tool.run(ctx, append(args, packages...)...); err != nil {
 		return err
 	}
 	for _, p := range programs {

@@ -13,7 +13,7 @@ import (
 var ErrBadVersion = errors.New("bad version")
 
 var errNoGo = errors.New("there is no go command on PATH. Install Go (https://go.dev/dl/), " +
-	"or run `landfall components install` on a machine that has it and point LANDFALL_CACHE at a copy of its cache")
+	"or use a release's bundle, which has the default versions, or point LANDFALL_CACHE at a copy of another machine's cache")
 
 type badVersionError string
 

@@ -41,7 +41,8 @@ func (g goTool) writeModule(content []byte) error {
 // environ keeps the user's say over where modules and toolchains come from and where they are cached, and takes
 // away their say over what is built. No value is empty, because an empty one defers to `go env -w`.
 func (g goTool) environ() []string {
-	return append(os.Environ(),
+	// Left to itself, the compiler spends a fifth of its time collecting garbage.
+	return append(append([]string{"GOGC=400", "GOMEMLIMIT=2GiB"}, os.Environ()...),
 		"GOFLAGS=-buildvcs=false", "GOWORK=off", "GO111MODULE=on", "CGO_ENABLED=0",
 		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH,
 		"GOAMD64=v1", "GOARM64=v8.0", // the cache may move to an older processor

@@ -18,19 +18,27 @@ type Entry struct {
 	Programs  []string
 	Bytes     int64
 	Official  bool     // some program was downloaded, not built
+	Bundled   bool     // it came with the executable, and is not in the cache
 	Damage    []string // one sentence for each file that is no longer as it was installed
 }
 
-// List returns what is installed, for every platform, by component and then from the oldest version.
-func (s *Store) List() ([]Entry, error) {
-	slots, err := s.slots()
-	var entries []Entry
+// List returns what is installed, for every platform, by component and then from the oldest version. What is
+// bundled comes last.
+func (s *Store) List() (entries []Entry, err error) {
+	for _, source := range s.sources() {
+		slots, unread := source.slots()
+		entries, err = append(entries, entriesOf(slots, source != s)...), errors.Join(err, unread)
+	}
+	return entries, err
+}
+
+func entriesOf(slots []slot, bundled bool) (entries []Entry) {
 	for _, at := range slots {
 		files := at.manifest()
 		if len(files) == 0 {
 			continue
 		}
-		entry := Entry{Component: at.component, Version: at.version, Platform: at.platform, Programs: at.programs()}
+		entry := Entry{Component: at.component, Version: at.version, Platform: at.platform, Programs: at.programs(), Bundled: bundled}
 		for _, name := range at.component.files(entry.Programs) {
 			entry.Bytes += files[name].Size
 			entry.Official = entry.Official || files[name].Official
@@ -40,7 +48,7 @@ func (s *Store) List() ([]Entry, error) {
 		}
 		entries = append(entries, entry)
 	}
-	return entries, err
+	return entries
 }
 
 // Pruned says what Prune did.

@@ -51,11 +51,11 @@ func (s *Store) resolveMinor(ctx context.Context, c Component, minor string) (st
 }
 
 func (s *Store) installedVersions(c Component) []string {
-	slots, _ := s.slots() // a cache that cannot be read has nothing installed
+	entries, _ := s.List() // a cache that cannot be read has nothing installed
 	var versions []string
-	for _, at := range slots {
-		if at.platform == thisPlatform && at.component == c && len(at.programs()) > 0 {
-			versions = append(versions, at.version)
+	for _, entry := range entries {
+		if entry.Platform == thisPlatform && entry.Component == c && len(entry.Programs) > 0 {
+			versions = append(versions, entry.Version)
 		}
 	}
 	return versions

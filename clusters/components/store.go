@@ -24,6 +24,7 @@ type Options struct {
 // Store is a cache of components. Any number of goroutines and processes may share one.
 type Store struct {
 	dir        string
+	bundle     *Store
 	progress   func(Event)
 	progressMu sync.Mutex
 	beat       time.Duration
@@ -46,7 +47,7 @@ func Open(options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, progress: options.Progress, beat: 10 * time.Second}, nil
+	return &Store{dir: dir, bundle: bundled(), progress: options.Progress, beat: 10 * time.Second}, nil
 }
 
 // Dir returns the absolute path of the cache.
@@ -86,11 +87,16 @@ func (s *Store) get(ctx context.Context, c Component, version string, want order
 	if IsFolder(version) {
 		return s.fromFolder(ctx, c, version, want.programs)
 	}
-	at := s.slot(thisPlatform, c, version)
-	lacking, damage := at.lacks(want)
-	if len(lacking) == 0 {
-		return at.install(), nil
+	var damage []string
+	for _, source := range s.sources() {
+		at := source.slot(thisPlatform, c, version)
+		lacking, damaged := at.lacks(want)
+		if len(lacking) == 0 {
+			return at.install(), nil
+		}
+		damage = append(damage, damaged...)
 	}
+	at := s.slot(thisPlatform, c, version)
 	s.sweep()
 	err = s.whileLocked(ctx, at, func() error { return s.fill(ctx, at, want) })
 	switch {

@@ -168,3 +168,24 @@ func BenchmarkGetCached(b *testing.B) {
 		store.mustGet(b, Karmada, "", Karmada.DefaultPrograms()...)
 	}
 }
+
+func TestABundleServesWhatTheCacheLacks(t *testing.T) {
+	bundle, store := openStore(t, t.TempDir()), openStore(t, filepath.Join(t.TempDir(), "cache"))
+	inBundle := bundle.mustGet(t, Kwok, "", KwokProgram).Program(KwokProgram)
+	store.bundle = bundle.Store
+	equal(t, store.mustGet(t, Kwok, "", KwokProgram).Program(KwokProgram), inBundle)
+	equal(t, exists(store.Dir()), false)
+	entries, err := store.List()
+	must(t, err)
+	equal(t, len(entries) == 1 && entries[0].Bundled, true)
+	_, err = store.Prune(true)
+	must(t, err)
+	equal(t, exists(inBundle), true)
+
+	// What is damaged there is built in the cache.
+	must(t, os.Truncate(inBundle, 5))
+	equal(t, output(t, store.mustGet(t, Kwok, "", KwokProgram).Program(KwokProgram)), DefaultKwok)
+	info, err := os.Stat(inBundle)
+	must(t, err)
+	equal(t, info.Size(), 5)
+}

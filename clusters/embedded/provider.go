@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
 	"github.com/landfall/landfall/clusters/internal/apiserver"
@@ -61,13 +63,21 @@ func (p *Provider) programs(ctx context.Context, spec clusters.Spec) (kubernetes
 	if kubernetes.Minor() < control.OldestMinor {
 		return kubernetes, h, &clusters.SpecError{Message: fmt.Sprintf("Kubernetes %s is too old: Landfall needs 1.%d or later", kubernetes.Version, control.OldestMinor)}
 	}
-	if h.etcd, err = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram); err != nil {
-		return kubernetes, h, err
-	}
-	if h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram); err != nil {
-		return kubernetes, h, err
-	}
-	_, err = fleet.Addons(ctx, p.store, spec)
+	// All at once, so that one fetches its modules while another is compiled.
+	installs, ctx := errgroup.WithContext(ctx)
+	installs.Go(func() (err error) {
+		h.etcd, err = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram)
+		return err
+	})
+	installs.Go(func() (err error) {
+		h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram)
+		return err
+	})
+	installs.Go(func() error {
+		_, err := fleet.Addons(ctx, p.store, spec)
+		return err
+	})
+	err = installs.Wait()
 	return kubernetes, h, err
 }
 

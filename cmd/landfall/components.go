@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/landfall/landfall/clusters/components"
 )
@@ -110,24 +112,30 @@ func (c *componentsInstall) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, request := range requests {
-		var installed components.Install
-		if c.official && request.component == components.Kubernetes {
-			installed, err = store.InstallOfficial(cmd.Context(), c.mirror, request.version)
-		} else {
-			installed, err = store.InstallAll(cmd.Context(), request.component, request.version)
-		}
-		if errors.Is(err, components.ErrBadVersion) {
-			return usageError(err)
-		}
-		if err != nil {
+	// All at once, so that one fetches its modules while another is compiled.
+	installs, ctx := errgroup.WithContext(cmd.Context())
+	installed := make([]components.Install, len(requests))
+	for i, request := range requests {
+		installs.Go(func() (err error) {
+			if c.official && request.component == components.Kubernetes {
+				installed[i], err = store.InstallOfficial(ctx, c.mirror, request.version)
+			} else {
+				installed[i], err = store.InstallAll(ctx, request.component, request.version)
+			}
 			return err
-		}
-		if _, err := fmt.Fprintf(c.app.stdout, "%s %s is ready\n", installed.Component, installed.Version); err != nil {
-			return err
+		})
+	}
+	err = installs.Wait()
+	for _, ready := range installed {
+		if ready.Component != "" {
+			_, unwritten := fmt.Fprintf(c.app.stdout, "%s %s is ready\n", ready.Component, ready.Version)
+			err = cmp.Or(err, unwritten)
 		}
 	}
-	return nil
+	if errors.Is(err, components.ErrBadVersion) {
+		return usageError(err)
+	}
+	return err
 }
 
 func newComponentsListCommand(app *app) *cobra.Command {
@@ -164,6 +172,9 @@ func componentsTable(dir string, entries []components.Entry) string {
 		}
 		if entry.Official {
 			source = "official"
+		}
+		if entry.Bundled {
+			source = "bundled"
 		}
 		fmt.Fprintf(&rows, "%s\t%s\t%s\t%s\t%s\t%s\n",
 			entry.Component, version, entry.Platform, source, mebibytes(entry.Bytes), strings.Join(entry.Programs, ", "))

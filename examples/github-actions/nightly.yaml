@@ -11,32 +11,26 @@ permissions:
   contents: read
 
 env:
-  # Pin a release: merge refuses results of different versions.
-  LANDFALL: github.com/landfall/landfall/cmd/landfall@latest
+  # Every job must have the same release: merge refuses results of different ones.
+  LANDFALL: v0.2.0
   # A minor version means its newest patch. This list is the only place to add one.
   VERSIONS: "1.35 1.36 1.37"
   SHARDS: 3
 
 jobs:
-  # Build once what every shard needs, so that all of them run the same programs.
   prepare:
     runs-on: ubuntu-latest
     outputs:
       versions: ${{ steps.plan.outputs.versions }}
       shards: ${{ steps.plan.outputs.shards }}
     steps:
-      - uses: actions/setup-go@v6
-        with: {go-version: stable, cache: false}
-      - name: Install Landfall
-        run: GOBIN="$PWD" go install "$LANDFALL"
-      - uses: actions/upload-artifact@v4
-        with: {name: landfall, path: landfall, retention-days: 1}
       - name: Plan the matrix
         id: plan
         run: |
           echo "versions=$(jq -cn 'env.VERSIONS | split(" ")')" >> "$GITHUB_OUTPUT"
           echo "shards=$(jq -cn '[range(env.SHARDS | tonumber) + 1]')" >> "$GITHUB_OUTPUT"
 
+  # A version that the release does not bundle is built once, for all of its shards.
   components:
     needs: prepare
     runs-on: ubuntu-latest
@@ -49,21 +43,19 @@ jobs:
     steps:
       - uses: actions/setup-go@v6
         with: {go-version: stable, cache: false}
-      - uses: actions/download-artifact@v4
-        with: {name: landfall}
+      - uses: landfall/landfall@v0.2.0
+        with: {version: "${{ env.LANDFALL }}"}
       - uses: actions/cache/restore@v4
         id: restore
         with:
           path: ~/.cache/landfall
           key: landfall-${{ runner.os }}-${{ runner.arch }}-${{ matrix.kubernetes }}-
           restore-keys: landfall-${{ runner.os }}-${{ runner.arch }}-${{ matrix.kubernetes }}-
-      # Leave out kyverno and karmada if the suite has no use for them.
       - name: Install what the cache lacks
         id: install
         run: |
-          chmod +x landfall
-          ./landfall components install etcd kwok kyverno karmada "kubernetes@$KUBERNETES"
-          echo "contents=$(./landfall components list | sha256sum | cut -c1-16)" >> "$GITHUB_OUTPUT"
+          landfall components install "kubernetes@$KUBERNETES"
+          echo "contents=$(landfall components list | sha256sum | cut -c1-16)" >> "$GITHUB_OUTPUT"
       - uses: actions/cache/save@v4
         if: ${{ !endsWith(steps.restore.outputs.cache-matched-key, steps.install.outputs.contents) }}
         with:
@@ -87,8 +79,8 @@ jobs:
         with: {persist-credentials: false}
       - uses: actions/setup-go@v6
         with: {go-version: stable, cache: false}
-      - uses: actions/download-artifact@v4
-        with: {name: landfall}
+      - uses: landfall/landfall@v0.2.0
+        with: {version: "${{ env.LANDFALL }}"}
       - uses: actions/cache/restore@v4
         with:
           path: ~/.cache/landfall
@@ -96,9 +88,8 @@ jobs:
           restore-keys: landfall-${{ runner.os }}-${{ runner.arch }}-${{ matrix.kubernetes }}-
       - name: Run one shard
         run: |
-          chmod +x landfall
           mkdir -p results
-          ./landfall test tests --kubernetes "$KUBERNETES" --shard "$SHARD/$SHARDS" --report "results/$KUBERNETES-shard-$SHARD.json"
+          landfall test tests --kubernetes "$KUBERNETES" --shard "$SHARD/$SHARDS" --report "results/$KUBERNETES-shard-$SHARD.json"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -110,20 +101,19 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
-        with: {name: landfall}
+      - uses: landfall/landfall@v0.2.0
+        with: {version: "${{ env.LANDFALL }}"}
       - uses: actions/download-artifact@v4
         with: {pattern: results-*, merge-multiple: true, path: results}
       # A version with a missing shard gets no file, so the last merge fails too.
       - name: Join the shards of each version, then the versions
         run: |
-          chmod +x landfall
           merged=()
           for version in $VERSIONS; do
-            GITHUB_ACTIONS=false ./landfall merge "results/$version"-shard-*.json --report "$version.json" > /dev/null || true
+            GITHUB_ACTIONS=false landfall merge "results/$version"-shard-*.json --report "$version.json" > /dev/null || true
             merged+=("$version.json")
           done
-          ./landfall merge "${merged[@]}" --report report.md --report report.html --report junit.xml
+          landfall merge "${merged[@]}" --report report.md --report report.html --report junit.xml
       - name: Write the job summary
         if: ${{ !cancelled() && hashFiles('report.md') != '' }}
         run: cat report.md >> "$GITHUB_STEP_SUMMARY"

@@ -18,10 +18,10 @@ import (
 // seedFormat changes whenever the API server's flags or the layout of a seed do.
 const seedFormat = 2
 
-// seed is the path of the objects that a new cluster starts with, saved from an earlier start:
+// seed is the paths that may hold the objects that a new cluster starts with, saved from an earlier start:
 // the API server's own, and the add-ons' CRDs. It holds no credentials. It is only a cache, so
 // one that is missing, damaged or cannot be written just means a slower start.
-type seed string
+type seed []string
 
 func seedOf(run *control.Run, plan control.Plan) seed {
 	key := fmt.Sprintln(seedFormat, run.Kubernetes.Fingerprint, control.GateFlag(plan.Kubernetes.FeatureGates), plan.Karmada,
@@ -30,7 +30,7 @@ func seedOf(run *control.Run, plan control.Plan) seed {
 	for _, manifest := range plan.Manifests {
 		_, _ = manifests.Write(manifest)
 	}
-	return seed(filepath.Join(run.Store.SeedsDir(), digest(fmt.Sprintf("%s%v", key, manifests.Sum(nil)))))
+	return run.Store.Seeds(digest(fmt.Sprintf("%s%v", key, manifests.Sum(nil))))
 }
 
 func digest(text string) string {
@@ -39,7 +39,16 @@ func digest(text string) string {
 }
 
 func (s seed) load() []journal.Write {
-	content, err := os.ReadFile(string(s))
+	for _, path := range s {
+		if writes := readSeed(path); writes != nil {
+			return writes
+		}
+	}
+	return nil
+}
+
+func readSeed(path string) []journal.Write {
+	content, err := os.ReadFile(path)
 	if err != nil || len(content) < crc32.Size || binary.BigEndian.Uint32(content) != crc32.ChecksumIEEE(content[crc32.Size:]) {
 		return nil
 	}
@@ -52,10 +61,10 @@ func (s seed) load() []journal.Write {
 
 func (s seed) save(writes []journal.Write) {
 	var body bytes.Buffer
-	if s == "" || gob.NewEncoder(&body).Encode(writes) != nil || os.MkdirAll(filepath.Dir(string(s)), 0o755) != nil {
+	if len(s) == 0 || gob.NewEncoder(&body).Encode(writes) != nil || os.MkdirAll(filepath.Dir(s[0]), 0o755) != nil {
 		return
 	}
 	// Racing writers can tear the file, which the checksum shows, and the next start mends.
 	content := append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(body.Bytes())), body.Bytes()...)
-	_ = os.WriteFile(string(s), content, 0o644)
+	_ = os.WriteFile(s[0], content, 0o644)
 }
