@@ -1,0 +1,5 @@
+web:
+  replicas: 3
+  minAvailable: 2
+search:
+  memory: 4Gi
