@@ -75,6 +75,6 @@ type Move struct {
 	Decision Decision
 }
 
-// NodesAnnotation, on a workload or a bare Pod, lists the nodes of its first Pods, with spaces
+// NodesAnnotation lists the nodes of the first Pods of a workload, or that of a bare Pod, with spaces
 // between: NODE for any Pod, or POD=NODE. Each counts only if it passes the scheduler's filters.
 const NodesAnnotation = "landfall.test/nodes"

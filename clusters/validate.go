@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -96,13 +97,13 @@ func (m Member) validate(path *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		validateName(m.Name, path.Child("name"), problems),
 		validateLabels(m.Labels, path.Child("labels")),
-		invalid(path.Child("provider"), m.Provider, validation.IsValidLabelValue(m.Provider)),
-		invalid(path.Child("region"), m.Region, validation.IsValidLabelValue(m.Region)),
+		invalid(path.Child("provider"), m.Provider, content.IsLabelValue(m.Provider)),
+		invalid(path.Child("region"), m.Region, content.IsLabelValue(m.Region)),
 		validateTaints(m.Taints, path.Child("taints")),
 		ValidateNodes(m.Nodes, path.Child("nodes")),
 	)
 	for i, zone := range m.Zones {
-		errs = append(errs, validateName(zone, path.Child("zones").Index(i), validation.IsValidLabelValue(zone))...)
+		errs = append(errs, validateName(zone, path.Child("zones").Index(i), content.IsLabelValue(zone))...)
 	}
 	return errs
 }
@@ -135,8 +136,8 @@ func (g NodeGroup) validate(path *field.Path) field.ErrorList {
 	for last := g.perZone() - 1; last >= 0 && last < g.Size(); last += g.perZone() {
 		longest = max(longest, len(g.nodeName(last)))
 	}
-	if !ownHostname && longest > validation.LabelValueMaxLength {
-		problems = []string{"with its number it " + validation.MaxLenError(validation.LabelValueMaxLength) + ", to fit the hostname label"}
+	if !ownHostname && longest > content.LabelValueMaxLength {
+		problems = []string{"with its number it " + validation.MaxLenError(content.LabelValueMaxLength) + ", to fit the hostname label"}
 	}
 	errs := slices.Concat(
 		validateName(g.Name, path.Child("name"), problems),
@@ -149,7 +150,7 @@ func (g NodeGroup) validate(path *field.Path) field.ErrorList {
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Capacity)) {
 		at, amount := path.Child("capacity").Key(name), g.Capacity[name]
-		errs = append(errs, invalid(at, name, validation.IsQualifiedName(name))...)
+		errs = append(errs, invalid(at, name, content.IsLabelKey(name))...)
 		if quantity, err := resource.ParseQuantity(amount); err != nil || quantity.Sign() < 0 {
 			errs = append(errs, field.Invalid(at, amount, "must be a quantity that is not negative, such as 4, 500m or 16Gi"))
 		} else if counted := name == string(corev1.ResourcePods) || strings.Contains(name, "/"); counted && quantity.MilliValue()%1000 != 0 {
@@ -170,7 +171,7 @@ func (g NodeGroup) validateZones(path *field.Path) field.ErrorList {
 		errs = append(errs, field.Forbidden(path, "the labels name a zone too; keep one of the two"))
 	}
 	for i, zone := range g.Zones {
-		errs = append(errs, validateName(zone, path.Index(i), validation.IsValidLabelValue(zone))...)
+		errs = append(errs, validateName(zone, path.Index(i), content.IsLabelValue(zone))...)
 	}
 	return errs
 }
@@ -198,8 +199,8 @@ func validateName(name string, path *field.Path, problems []string) field.ErrorL
 func validateLabels(labels map[string]string, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		errs = append(errs, invalid(path.Key(key), key, validation.IsQualifiedName(key))...)
-		errs = append(errs, invalid(path.Key(key), labels[key], validation.IsValidLabelValue(labels[key]))...)
+		errs = append(errs, invalid(path.Key(key), key, content.IsLabelKey(key))...)
+		errs = append(errs, invalid(path.Key(key), labels[key], content.IsLabelValue(labels[key]))...)
 	}
 	return errs
 }
@@ -270,10 +271,10 @@ func ParseTaint(spec string) (corev1.Taint, error) {
 			return corev1.Taint{}, errors.New("the effect must be NoSchedule, PreferNoSchedule or NoExecute")
 		}
 	}
-	if problems := validation.IsQualifiedName(taint.Key); len(problems) > 0 {
+	if problems := content.IsLabelKey(taint.Key); len(problems) > 0 {
 		return corev1.Taint{}, fmt.Errorf("bad key: %s", problems[0])
 	}
-	if problems := validation.IsValidLabelValue(taint.Value); len(problems) > 0 {
+	if problems := content.IsLabelValue(taint.Value); len(problems) > 0 {
 		return corev1.Taint{}, fmt.Errorf("bad value: %s", problems[0])
 	}
 	return taint, nil

@@ -161,6 +161,7 @@ func attachesToOneNode(j *journal.Journal, volume *corev1.PersistentVolume) bool
 		return false
 	}
 	if spec.CSI == nil {
+		//nolint:staticcheck // Clusters still have such volumes.
 		return spec.AWSElasticBlockStore != nil || spec.GCEPersistentDisk != nil || spec.AzureDisk != nil ||
 			spec.Cinder != nil || spec.VsphereVolume != nil || spec.ISCSI != nil || spec.FC != nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -138,10 +139,10 @@ func ParseTaintChanges(ref Ref, specs changes) (TaintTarget, error) {
 }
 
 func checkLabel(key, value string) error {
-	if problems := validation.IsQualifiedName(key); len(problems) > 0 {
+	if problems := content.IsLabelKey(key); len(problems) > 0 {
 		return fmt.Errorf("bad label key %q: %s", key, problems[0])
 	}
-	if problems := validation.IsValidLabelValue(value); len(problems) > 0 {
+	if problems := content.IsLabelValue(value); len(problems) > 0 {
 		return fmt.Errorf("bad value of label %q: %s", key, problems[0])
 	}
 	return nil

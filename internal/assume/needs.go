@@ -93,7 +93,7 @@ func (n *needs) configMap(name string, optional *bool, keys ...string) {
 }
 
 func (n *needs) pod(spec *corev1.PodSpec) {
-	account := cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	account := cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount) //nolint:staticcheck // Manifests still use it.
 	if account != "default" {
 		n.add(result.ObjectID{Kind: "ServiceAccount", Namespace: n.namespace, Name: account})
 	}

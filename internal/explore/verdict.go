@@ -132,7 +132,7 @@ func (s *Session) text() *scenario.Scenario {
 // obstacle is what is known beforehand to prevent a replay.
 func (s *Session) obstacle() error {
 	if s.drifted {
-		return errors.New("Pods came or went between two calls, through a timer or a write that was not recorded")
+		return errors.New("some Pods came or went between two calls, through a timer or a write that was not recorded")
 	}
 	for _, past := range s.events {
 		if past.write != nil && past.write.Obstacle() != nil {

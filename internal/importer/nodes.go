@@ -106,7 +106,7 @@ func (im *Import) fold(nodes []*corev1.Node) []clusters.NodeGroup {
 		}
 		for i, name := range alike {
 			im.names[name] = name
-			if len(alike) > 1 && !(runs[stem(name)] && group.Name == stem(name)) {
+			if len(alike) > 1 && (!runs[stem(name)] || group.Name != stem(name)) {
 				im.names[name] = group.Name + "-" + strconv.Itoa(i+1)
 			}
 		}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -168,7 +169,7 @@ func (c *Chart) execute(target Target, functions template.FuncMap) (map[string]s
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(c.chart, values)
+	files, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), c.chart, values)
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	return files, err
 }

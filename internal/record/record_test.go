@@ -20,9 +20,9 @@ func pod(name string) result.ObjectID {
 	return result.ObjectID{Kind: "Pod", Namespace: "default", Name: name}
 }
 
-func placed(name, node string, order int, eligible []string, tied ...string) result.Pod {
+func placed(node string, order int, eligible []string, tied ...string) result.Pod {
 	return result.Pod{
-		Namespace: "default", Name: name, State: result.Running, Node: node,
+		Namespace: "default", Name: "web", State: result.Running, Node: node,
 		Placement: &result.Placement{Order: order, Route: result.Scheduled, Eligible: eligible, Tied: tied},
 	}
 }
@@ -32,8 +32,8 @@ func barred(p result.Pod, cause result.Cause, nodes ...string) result.Pod {
 	return p
 }
 
-func waiting(name string) result.Pod {
-	return result.Pod{Namespace: "default", Name: name, State: result.Pending}
+func waiting() result.Pod {
+	return result.Pod{Namespace: "default", Name: "web", State: result.Pending}
 }
 
 func withPods(pods ...result.Pod) *result.Observation {
@@ -82,21 +82,21 @@ func TestStep(t *testing.T) {
 		seen []*result.Observation
 		want string
 	}{
-		"a clear winner": {each(withPods(placed("web", "a", 1, abc))), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
-		"a tie widens":   {each(withPods(placed("web", "a", 1, abc, "b"))), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
+		"a clear winner": {each(withPods(placed("a", 1, abc))), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
+		"a tie widens":   {each(withPods(placed("a", 1, abc, "b"))), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
 		"the eligible nodes vary": {
-			each(withPods(placed("web", "a", 1, abc[:1])), withPods(placed("web", "b", 1, abc[1:2]))), "- pods: pod/web running: 1 nodes: [a, b]",
+			each(withPods(placed("a", 1, abc[:1])), withPods(placed("b", 1, abc[1:2]))), "- pods: pod/web running: 1 nodes: [a, b]",
 		},
 		"pending in one outcome": {
-			each(withPods(placed("web", "a", 1, abc, "b", "c")), withPods(barred(waiting("web"), result.CauseResources, abc...))),
+			each(withPods(placed("a", 1, abc, "b", "c")), withPods(barred(waiting(), result.CauseResources, abc...))),
 			"- pods: pod/web running: {min: 0, max: 1} pending: {min: 0, max: 1}",
 		},
-		"pending": {each(withPods(barred(waiting("web"), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		"pending": {each(withPods(barred(waiting(), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
 		"cannot start": {
 			each(withPods(result.Pod{Namespace: "default", Name: "web", State: result.NotStarted, Node: "a"})), "- pods: pod/web running: 0 cannotStart: 1",
 		},
 		"a refused binding": {each(&result.Observation{Clusters: []result.Cluster{{
-			Pods: []result.Pod{waiting("web")}, Refusals: []result.Refusal{{Object: pod("web"), Message: "it is forbidden"}},
+			Pods: []result.Pod{waiting()}, Refusals: []result.Refusal{{Object: pod("web"), Message: "it is forbidden"}},
 		}}}), "- pods: pod/web running: 0 pending: 1 refused: is forbidden"},
 		"denied":        {each(withRequests(denied)), "- admission: pod/web verdict: denied policy: p rule: r"},
 		"a clear split": {each(withSplit(map[string]int{"a": 2, "b": 1})), "- propagation: pod/web clusters: [a, b] replicas: {a: 2, b: 1} policy: p"},
@@ -129,7 +129,7 @@ func evidenceOf(outcomes ...*result.Observation) (evidence record.Evidence) {
 }
 
 func TestASampleGivesNoPlaceThatOtherPodsDecide(t *testing.T) {
-	evidence := evidenceOf(withPods(barred(placed("web", "a", 1, abc[:1]), result.CauseTaint, "c")))
+	evidence := evidenceOf(withPods(barred(placed("a", 1, abc[:1]), result.CauseTaint, "c")))
 	evidence.Wary = true
 	expect, _ := record.State(&scenario.Scenario{Steps: []scenario.Step{{}}}, 0, evidence)
 	if got := oneLine(expect); got != "- pods: pod/web running: 1 nodes: [a, b]" {
@@ -150,7 +150,7 @@ func TestScenario(t *testing.T) {
 	admitted := result.Request{Object: pod("web"), Verdict: result.Admitted}
 	malformed := policy
 	malformed.Verdict = result.Denied
-	running := withPods(placed("web", "a", 1, abc, "b"))
+	running := withPods(placed("a", 1, abc, "b"))
 	// An empty want is a refusal to update.
 	for _, c := range []struct {
 		expect string
@@ -162,7 +162,7 @@ func TestScenario(t *testing.T) {
 		{"{pods: pod/web, nodes: [c]}", running, "- pods: pod/web nodes: [a, b]"},
 		{"{pods: pod/web, perNode: {c: 1}}", running, "- pods: pod/web nodes: [a, b]"},
 		{"{pods: pod/web, where: [{nodes: [a, b], count: 2}, {nodes: [b], count: 1}]}", running, "- pods: pod/web where: [{nodes: [a, b], count: 1}, {nodes: [b], count: 0}]"},
-		{"{pods: pod/web, nodes: [a]}", withPods(barred(waiting("web"), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
+		{"{pods: pod/web, nodes: [a]}", withPods(barred(waiting(), result.CauseTaint, abc...)), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
 		{"{pods: pod/wbe}", running, ""},
 		{"{pods: pod/web, running: 2, apartFrom: {pods: pod/cahce, by: kubernetes.io/os}}", running, ""},
 		{"{admission: pod/web, verdict: denied, policy: p, message: x}", withRequests(policy, admitted), "- admission: pod/web verdict: admitted"},

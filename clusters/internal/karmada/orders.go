@@ -113,7 +113,7 @@ func peersOf(b *binding, answers []answer, regionOf map[string]string) (groups [
 	for _, rank := range slices.Sorted(maps.Keys(ranks)) {
 		group := peers{names: ranks[rank], roles: ranks[rank]}
 		differs := func(member string) bool { return before[member] != before[group.names[0]] }
-		if !p.byRegion() && !(shrinks && spread) && !slices.ContainsFunc(group.names, differs) {
+		if !p.byRegion() && (!shrinks || !spread) && !slices.ContainsFunc(group.names, differs) {
 			group.roles = shares(group.names, answers)
 		}
 		groups = append(groups, group)

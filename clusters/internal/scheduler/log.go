@@ -3,6 +3,7 @@ package scheduler
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strconv"
 )
 
@@ -79,7 +80,7 @@ func (j *joiner) join(line []byte) []byte {
 		if !closes {
 			return line
 		}
-		line, j.opening = append(j.opening, rest...), nil
+		line, j.opening = slices.Concat(j.opening, rest), nil
 	}
 	if bytes.HasSuffix(line, []byte("=<")) {
 		j.opening = bytes.Clone(line)
