@@ -15,24 +15,25 @@ import (
 	"github.com/landfall/landfall/internal/workload"
 )
 
-var web = result.ObjectID{Group: "apps", Kind: "Deployment", Namespace: "default", Name: "web"}
+var webID = result.ObjectID{Group: "apps", Kind: "Deployment", Namespace: "default", Name: "web"}
 
 // web is an outcome in which two replicas run on three equal nodes, and then rest.
+func web(edits ...edit) result.Scenario {
 	s := result.Scenario{Name: "web", Status: result.Passed, Outcomes: result.Outcomes{Complete: true}}
 	abc := []string{"a", "b", "c"}
 	for range 2 {
-		c := result.Cluster{Workloads: []result.Workload{{ID: web, Desired: 2}}}
+		c := result.Cluster{Workloads: []result.Workload{{ID: webID, Desired: 2}}}
 		for i, name := range abc {
 			c.Nodes = append(c.Nodes, result.Node{Name: name, Labels: map[string]string{"kubernetes.io/hostname": name}})
 			c.Pods = append(c.Pods, result.Pod{
-				Namespace: "default", Name: "web-" + name, Owners: []result.ObjectID{web}, State: result.Running, Node: name,
+				Namespace: "default", Name: "web-" + name, Owners: []result.ObjectID{webID}, State: result.Running, Node: name,
 				Placement: &result.Placement{Order: i, Eligible: abc, Tied: abc[i+1:]}, RuledOut: []result.Exclusion{},
 			})
 		}
 		c.Pods = c.Pods[:2]
 		s.Steps = append(s.Steps, result.Step{Observation: &result.Observation{Clusters: []result.Cluster{c}}})
 	}
-	s.Steps[0].Observation.Requests = []result.Request{{Object: web, Verdict: result.Admitted}}
+	s.Steps[0].Observation.Requests = []result.Request{{Object: webID, Verdict: result.Admitted}}
 	for _, change := range edits {
 		change(&s)
 	}
@@ -138,8 +139,8 @@ func divided(policy string, split [2]int) edit {
 		copies = slices.DeleteFunc(copies, func(c result.Copy) bool { return *c.Replicas == 0 })
 		for _, step := range s.Steps {
 			step.Observation.Propagations = []result.Propagation{
-				{Object: web, Policy: &result.ObjectID{Kind: "PP", Name: policy}, Copies: copies},
-				{Object: result.ObjectID{Kind: "ConfigMap", Name: "web"}, RequiredBy: []result.ObjectID{web}, Copies: copies},
+				{Object: webID, Policy: &result.ObjectID{Kind: "PP", Name: policy}, Copies: copies},
+				{Object: result.ObjectID{Kind: "ConfigMap", Name: "web"}, RequiredBy: []result.ObjectID{webID}, Copies: copies},
 			}
 		}
 	}
@@ -148,7 +149,7 @@ func divided(policy string, split [2]int) edit {
 func failing(field string) edit {
 	return func(s *result.Scenario) {
 		s.Status = result.Failed
-		s.Steps[0].Checks = []result.Check{{Subject: "pods", Focus: result.Focus{Object: web}, Mismatches: []result.Mismatch{{Field: field}}}}
+		s.Steps[0].Checks = []result.Check{{Subject: "pods", Focus: result.Focus{Object: webID}, Mismatches: []result.Mismatch{{Field: field}}}}
 	}
 }
 
@@ -211,10 +212,10 @@ func TestEachAspect(t *testing.T) {
 		"a lost guarantee":            {web(apart), web(), "breaking guarantee: at most 1 per node > at most 2 per node"},
 		"a guarantee lost in samples": {web(sampled, apart), web(sampled), "breaking guarantee: at most 1 per node > at most 2 per node"},
 		"a refused request": {web(), web(cluster(func(c *result.Cluster) {
-			c.Refusals = []result.Refusal{{Object: web, Message: "no"}}
+			c.Refusals = []result.Refusal{{Object: webID, Message: "no"}}
 		})), "breaking pods: 2 running > 2 running, a request refused"},
 		"an override": {web(), web(cluster(func(c *result.Cluster) {
-			c.Mutated = []result.Mutated{{Object: web, Mutations: []result.Mutation{{Path: "x", After: json.RawMessage("1")}}}}
+			c.Mutated = []result.Mutated{{Object: webID, Mutations: []result.Mutation{{Path: "x", After: json.RawMessage("1")}}}}
 		})), "behavior mutations:  > x: 1"},
 		"a new guarantee":        {web(), web(apart), "behavior guarantee: at most 2 per node > at most 1 per node"},
 		"a node shut":            {web(), web(keptOff(result.CauseTaint, "c")), "behavior eligible: a, b, c > a, b"},
