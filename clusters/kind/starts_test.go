@@ -93,7 +93,7 @@ func TestPodThatNeverBecomesReady(t *testing.T) {
 		if got, want := s.StartProblem(pod), "it is not ready after 1m0s: Unhealthy: Readiness probe failed"; got != want || !woken.Load() {
 			t.Errorf("got %q, woken %t, want %q", got, woken.Load(), want)
 		}
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.ContainersReady, Status: corev1.ConditionTrue}}
 		if got := s.StartProblem(pod); got != "" {
 			t.Errorf("a ready Pod: %s", got)
 		}

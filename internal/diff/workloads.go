@@ -10,7 +10,7 @@ import (
 )
 
 // troubledStates are those of a Pod that should run and does not.
-var troubledStates = []result.PodState{result.Pending, result.Unattended, result.NotStarted, result.Unreachable}
+var troubledStates = [...]result.PodState{result.Pending, result.Unattended, result.NotStarted, result.Unreachable}
 
 // fate is what can become of one workload.
 type fate struct {
@@ -18,7 +18,7 @@ type fate struct {
 	exists, refused   int
 	running, finished span
 	// troubled has an entry for each of troubledStates.
-	troubled [3]span
+	troubled [len(troubledStates)]span
 	evicted  span
 	// complaint is the deciding program's reason for a Pod that does not run.
 	complaint string

@@ -24,6 +24,7 @@ func checker(t *testing.T) *Checker {
 		Journal:     journaltest.Open(t, &signal.Signal{}),
 		Refused:     func(types.UID) bool { return false },
 		Deciding:    func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" },
+		Failed:      func(string) bool { return false },
 		Held:        func(*corev1.Pod) bool { return false },
 		CannotStart: func(*corev1.Pod) bool { return false },
 	}
