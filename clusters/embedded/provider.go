@@ -6,9 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/landfall/landfall/clusters"
 	"github.com/landfall/landfall/clusters/components"
@@ -64,21 +63,13 @@ func (p *Provider) programs(ctx context.Context, spec clusters.Spec) (kubernetes
 		return kubernetes, h, &clusters.SpecError{Message: fmt.Sprintf("Kubernetes %s is too old: Landfall needs 1.%d or later", kubernetes.Version, control.OldestMinor)}
 	}
 	// All at once, so that one fetches its modules while another is compiled.
-	installs, ctx := errgroup.WithContext(ctx)
-	installs.Go(func() (err error) {
-		h.etcd, err = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram)
-		return err
-	})
-	installs.Go(func() (err error) {
-		h.kwok, err = p.store.Get(ctx, components.Kwok, "", components.KwokProgram)
-		return err
-	})
-	installs.Go(func() error {
-		_, err := fleet.Addons(ctx, p.store, spec)
-		return err
-	})
-	err = installs.Wait()
-	return kubernetes, h, err
+	var installs sync.WaitGroup
+	var errs [3]error
+	installs.Go(func() { h.etcd, errs[0] = p.store.Get(ctx, components.Etcd, "", components.EtcdProgram) })
+	installs.Go(func() { h.kwok, errs[1] = p.store.Get(ctx, components.Kwok, "", components.KwokProgram) })
+	_, errs[2] = fleet.Addons(ctx, p.store, spec)
+	installs.Wait()
+	return kubernetes, h, cmp.Or(errs[:]...)
 }
 
 // host implements [fleet.Host].

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/landfall/landfall/clusters/components"
 )
@@ -113,19 +113,19 @@ func (c *componentsInstall) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	// All at once, so that one fetches its modules while another is compiled.
-	installs, ctx := errgroup.WithContext(cmd.Context())
-	installed := make([]components.Install, len(requests))
+	var installs sync.WaitGroup
+	installed, errs := make([]components.Install, len(requests)), make([]error, len(requests))
 	for i, request := range requests {
-		installs.Go(func() (err error) {
+		installs.Go(func() {
 			if c.official && request.component == components.Kubernetes {
-				installed[i], err = store.InstallOfficial(ctx, c.mirror, request.version)
+				installed[i], errs[i] = store.InstallOfficial(cmd.Context(), c.mirror, request.version)
 			} else {
-				installed[i], err = store.InstallAll(ctx, request.component, request.version)
+				installed[i], errs[i] = store.InstallAll(cmd.Context(), request.component, request.version)
 			}
-			return err
 		})
 	}
-	err = installs.Wait()
+	installs.Wait()
+	err = cmp.Or(errs...)
 	for _, ready := range installed {
 		if ready.Component != "" {
 			_, unwritten := fmt.Fprintf(c.app.stdout, "%s %s is ready\n", ready.Component, ready.Version)
