@@ -91,7 +91,7 @@ func TestKarmadaFleet(t *testing.T) {
 
 	t.Run("its-servers-need-credentials", func(t *testing.T) {
 		hub := env.Clusters()[0]
-		client, err := rest.HTTPClientFor(rest.AnonymousClientConfig(hub.RESTConfig()))
+		client, err := rest.HTTPClientFor(&rest.Config{Insecure: true})
 		if err != nil {
 			t.Fatal(err)
 		}

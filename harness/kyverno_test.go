@@ -96,7 +96,7 @@ func (b kyvernoBench) mutations(t *testing.T) {
 		for _, request := range step.Observation.Requests {
 			for _, m := range request.Mutations {
 				key := fmt.Sprint(i+1, " ", request.Object)
-				got[key] = append(got[key], fmt.Sprintf("%s %s>%s", m.Path, m.Before, m.After))
+				got[key] = append(got[key], fmt.Sprintf("%s %s>%s", m.Path, string(m.Before), string(m.After)))
 			}
 		}
 	}

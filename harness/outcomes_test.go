@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -224,6 +225,12 @@ func (l luck) writeWithToken() {
 	accounts := l.client.CoreV1().ServiceAccounts("default")
 	token, err := accounts.CreateToken(ctx, "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	l.Expect(err).To(Succeed())
+	l.must(l.client.RbacV1().RoleBindings("default").Create(ctx, &rbacv1.RoleBinding{
+		Name: "edit", RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "cluster-admin"},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: "default"}},
+	}, metav1.CreateOptions{}))
+	// An action waits until the binding is in force.
+	l.do(harness.Label("namespace/default", "bound=yes"))
 	config.BearerToken = token.Status.Token
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}
 	l.must(kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps("default").Create(ctx, settings, metav1.CreateOptions{}))

@@ -177,6 +177,7 @@ apiVersion: landfall.test/v1
 kind: Scenario
 name: an-exported-application-runs-as-it-is
 topology: ../fixtures/nodes.yaml
+assume: [references]
 steps:
   - apply: ../fixtures/exported.yaml
     expect:

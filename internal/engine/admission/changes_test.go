@@ -18,7 +18,7 @@ func TestChanges(t *testing.T) {
 	)
 	var got []string
 	for _, m := range Changes("Service", []byte(before), []byte(after)) {
-		got = append(got, fmt.Sprintf("%s %s>%s", m.Path, m.Before, m.After))
+		got = append(got, fmt.Sprintf("%s %s>%s", m.Path, string(m.Before), string(m.After)))
 	}
 	want := []string{
 		`metadata.annotations.note >"n"`, `metadata.labels.a "1">`, `spec.args ["a"]>["a","b"]`,

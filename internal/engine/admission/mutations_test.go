@@ -52,7 +52,7 @@ func TestMutations(t *testing.T) {
 		}
 		var got []string
 		for _, m := range mutations(result.ObjectID{Kind: "Pod"}, reply) {
-			got = append(got, fmt.Sprintf("%s %s>%s", m.Path, m.Before, m.After))
+			got = append(got, fmt.Sprintf("%s %s>%s", m.Path, string(m.Before), string(m.After)))
 		}
 		if difference := cmp.Diff(test.want, got); difference != "" {
 			t.Errorf("%s: %s", test.name, difference)

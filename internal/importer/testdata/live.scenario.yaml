@@ -10,6 +10,7 @@ topology:
     - {name: ip-10-0-0-5, labels: {topology.kubernetes.io/zone: b}}
     - {name: gpu, taints: ["gpu=yes:NoSchedule"], capacity: {example.com/gpu: "1"}}
     - {name: retired}
+assume: [references]
 steps:
   - cordon: node/retired
   - apply: live.yaml
