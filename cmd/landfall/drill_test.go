@@ -64,11 +64,12 @@ func TestDrillTellsChanceFromCertainty(t *testing.T) {
 	d := newDesk(t)
 	d.write("nodes.yaml", `{apiVersion: landfall.test/v1, kind: Topology, nodes: [
   {name: a, labels: {topology.kubernetes.io/zone: a}}, {name: anywhere}]}`)
-	d.write("app.yaml", manifestOf("StatefulSet", "default", "db", "", ""))
+	// The scheduler spreads the Pods of a workload by default, and would prefer the node that has no zone.
+	d.write("app.yaml", `{apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {containers: [{name: c, image: c}]}}`)
 	d.Expect(d.run(1, "drill app.yaml --topology nodes.yaml --only node,zone --report r.json")).To(ContainSubstring("(proved)"))
 	found := d.findings("r.json")
-	d.Expect(found["node:statefulset/db down"]).To(And(HaveField("Always", true), HaveField("Targets", []string{"a", "anywhere"})))
-	d.Expect(found["zone:statefulset/db down"]).To(HaveField("Always", false))
+	d.Expect(found["node:pod/db down"]).To(And(HaveField("Always", true), HaveField("Targets", []string{"a", "anywhere"})))
+	d.Expect(found["zone:pod/db down"]).To(And(HaveField("Always", false), HaveField("Targets", []string{"a"})))
 }
 
 func TestDrillFailsOnWhatIsBrokenOrNotAccepted(t *testing.T) {
