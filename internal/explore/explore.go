@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
@@ -36,12 +37,6 @@ type Options struct {
 	Fork func(context.Context, *Fork) error
 }
 
-// The default budget is so many units of work, each about a turn of the scheduler, up to so many runs.
-const (
-	work         = 768
-	mostOutcomes = 64
-)
-
 // Clusters returns an engine with no trace of earlier use. Each call may take back the last one's.
 type Clusters func(context.Context) (*engine.Engine, error)
 
@@ -62,8 +57,10 @@ type Exploration struct {
 type Outcome struct {
 	Steps []result.Step
 	// Number counts from 1.
-	Number  int
-	made    []made
+	Number int
+	made   []made
+	// waited is about how long it spent on real timers.
+	waited  time.Duration
 	assumed []result.Assumption
 }
 
@@ -157,20 +154,6 @@ func Replay(ctx context.Context, fresh Clusters, s *scenario.Scenario, outcome O
 	return Exploration{Outcomes: search.outcomes(), Shown: again, Current: true, Assumed: again.assumed}, err
 }
 
-// budgetFor shrinks as the scenario grows. It counts work and not time, so that it is the same on any machine.
-func budgetFor(first Outcome, quick bool) int {
-	size := len(first.made)
-	for _, step := range first.Steps {
-		for _, cluster := range step.Observation.Clusters {
-			size += 3 + len(cluster.Pods)/2 + len(cluster.Nodes)/10
-		}
-	}
-	if quick {
-		size *= 8
-	}
-	return min(max(work/max(size, 1), 1), mostOutcomes)
-}
-
 func (w *walk) run(ctx context.Context, e *engine.Engine, steps []scenario.Step, options Options) (Outcome, error) {
 	outcome := Outcome{Number: w.number}
 	w.engine = e
@@ -189,6 +172,7 @@ func (w *walk) run(ctx context.Context, e *engine.Engine, steps []scenario.Step,
 			taken.Choices = append(taken.Choices, result.Choice{Text: choice.text})
 		}
 		outcome.Steps, outcome.made, outcome.assumed = append(outcome.Steps, taken), w.made, e.Assumed()
+		outcome.waited = timersOf(e, steps[:i+1])
 		if err != nil || taken.Failed() && !options.PastFailures || w.known {
 			return outcome, err
 		}
