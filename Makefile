@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 TAGS = kustomize_disable_go_plugin_support
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # Their tests start clusters or a browser.
-SLOW_PACKAGES = cmd/landfall|harness|e2e|matchers|specs|suites|trust|apiserver|reports
+SLOW_PACKAGES = cmd/landfall|harness|e2e|matchers|specs|suites|trust|apiserver|reports|importer|kyvernotest|run
 # One scenario each of scheduling, Karmada and Kyverno.
 ONE_OF_EACH = required-anti-affinity-leaves-the-sixth-waiting|policy-selects-by-name|admitted-deployment-gets-no-pods
 
