@@ -64,7 +64,7 @@ func (p applier) isStuck(states []clusters.State, hook scenario.Object) bool {
 	is := func(kind, namespace, name string) bool {
 		return kind == hook.GetKind() && namespace == p.namespaceOf(hook) && name == hook.GetName()
 	}
-	return slices.ContainsFunc(states, func(state clusters.State) bool {
+	return hasPodsToFinish(hook) && slices.ContainsFunc(states, func(state clusters.State) bool {
 		refused := slices.ContainsFunc(state.Workloads, func(object metav1.Object) bool {
 			_, isJob := object.(*batchv1.Job)
 			return isJob && is("Job", object.GetNamespace(), object.GetName()) && state.Refusals[object.GetUID()] != ""

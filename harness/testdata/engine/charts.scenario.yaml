@@ -59,3 +59,17 @@ steps:
     expect:
       - {pods: pod/hook, running: 0}
       - {pods: pod/big, running: 1}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-hook-whose-pods-never-finish-is-deleted-too
+topology: ../fixtures/nodes.yaml
+steps:
+  - apply:
+      - apiVersion: apps/v1
+        kind: DaemonSet
+        metadata: {name: puller, annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}}
+        spec:
+          selector: {matchLabels: {app: puller}}
+          template: {metadata: {labels: {app: puller}}, spec: {containers: [{name: main, image: pause}]}}
+    expect: [{object: daemonset/puller, absent: true}]
