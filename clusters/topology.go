@@ -3,6 +3,7 @@
 package clusters
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -197,6 +198,10 @@ func ExpandNodes(groups []NodeGroup) ([]Node, error) {
 				corev1.LabelHostname:   name,
 				corev1.LabelOSStable:   "linux",
 				corev1.LabelArchStable: "amd64",
+			}
+			// Real nodes still have these two under their old names as well.
+			for _, key := range []string{corev1.LabelOSStable, corev1.LabelArchStable} {
+				labels["beta."+key] = cmp.Or(group.Labels[key], labels[key])
 			}
 			if group.zoneOf(i) != "" {
 				labels[corev1.LabelTopologyZone] = group.zoneOf(i)

@@ -117,19 +117,14 @@ func (k *kwok) Add(ctx context.Context, nodes []clusters.Node) error {
 	for i, node := range nodes {
 		capacity := clusters.DefaultCapacity()
 		maps.Copy(capacity, node.Capacity)
-		// The node controller would add these old labels, at the cost of a write for each node.
-		labels := map[string]string{
-			"beta.kubernetes.io/os": node.Labels[corev1.LabelOSStable], "beta.kubernetes.io/arch": node.Labels[corev1.LabelArchStable],
-		}
-		maps.Copy(labels, node.Labels)
 		value, err := journal.Encode(&corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels, UID: uuid.NewUUID(), CreationTimestamp: now},
+			ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, UID: uuid.NewUUID(), CreationTimestamp: now},
 			Spec:       corev1.NodeSpec{Taints: node.Taints},
 			Status: corev1.NodeStatus{
 				Capacity: capacity, Allocatable: capacity, DeclaredFeatures: features,
 				NodeInfo: corev1.NodeSystemInfo{
 					KubeletVersion:  "v" + k.cluster.Run.Kubernetes.Version,
-					OperatingSystem: labels[corev1.LabelOSStable], Architecture: labels[corev1.LabelArchStable],
+					OperatingSystem: node.Labels[corev1.LabelOSStable], Architecture: node.Labels[corev1.LabelArchStable],
 				},
 				Conditions: []corev1.NodeCondition{{
 					Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now, LastTransitionTime: now,

@@ -97,10 +97,7 @@ func capacityOf(node clusters.Node) corev1.ResourceList {
 func shaped(reported *corev1.Node, node clusters.Node, more ...corev1.Taint) (journal.Write, error) {
 	stored := reported.DeepCopy()
 	stored.ResourceVersion = ""
-	stored.Labels = map[string]string{
-		"beta.kubernetes.io/os": node.Labels[corev1.LabelOSStable], "beta.kubernetes.io/arch": node.Labels[corev1.LabelArchStable],
-	}
-	maps.Copy(stored.Labels, node.Labels)
+	stored.Labels = node.Labels
 	stored.Spec.Taints = slices.Concat(node.Taints, more)
 	stored.Status.Capacity, stored.Status.Allocatable = capacityOf(node), capacityOf(node)
 	value, err := journal.Encode(stored)

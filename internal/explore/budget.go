@@ -17,6 +17,8 @@ const (
 	mostOutcomes = 64
 	// unit is about how long one takes.
 	unit = 25 * time.Millisecond
+	// definition is the work of storing and serving a CRD, whose schema can have half a megabyte.
+	definition = 16
 	// leastWithTimers is how far real timers can bring it down.
 	leastWithTimers = 8
 	// quickShare is the part of it that someone who waits for an answer gets.
@@ -28,6 +30,11 @@ func budgetFor(first Outcome, quick bool) int {
 	size := len(first.made)
 	for _, step := range first.Steps {
 		size += len(step.Observation.Requests) / 2
+		for _, request := range step.Observation.Requests {
+			if request.Object.Kind == "CustomResourceDefinition" {
+				size += definition
+			}
+		}
 		for _, cluster := range step.Observation.Clusters {
 			size += 3 + len(cluster.Pods)/2 + len(cluster.Nodes)/10
 		}
