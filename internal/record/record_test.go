@@ -20,10 +20,10 @@ func pod(name string) result.ObjectID {
 	return result.ObjectID{Kind: "Pod", Namespace: "default", Name: name}
 }
 
-func placed(node string, order int, eligible []string, tied ...string) result.Pod {
+func placed(node string, eligible []string, tied ...string) result.Pod {
 	return result.Pod{
 		Namespace: "default", Name: "web", State: result.Running, Node: node,
-		Placement: &result.Placement{Order: order, Route: result.Scheduled, Eligible: eligible, Tied: tied},
+		Placement: &result.Placement{Order: 1, Route: result.Scheduled, Eligible: eligible, Tied: tied},
 	}
 }
 
@@ -82,13 +82,13 @@ func TestStep(t *testing.T) {
 		seen []*result.Observation
 		want string
 	}{
-		"a clear winner": {each(withPods(placed("a", 1, abc))), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
-		"a tie widens":   {each(withPods(placed("a", 1, abc, "b"))), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
+		"a clear winner": {each(withPods(placed("a", abc))), "- pods: pod/web running: 1 eligible: [a, b, c] perNode: {a: 1}"},
+		"a tie widens":   {each(withPods(placed("a", abc, "b"))), "- pods: pod/web running: 1 nodes: [a, b] eligible: [a, b, c]"},
 		"the eligible nodes vary": {
-			each(withPods(placed("a", 1, abc[:1])), withPods(placed("b", 1, abc[1:2]))), "- pods: pod/web running: 1 nodes: [a, b]",
+			each(withPods(placed("a", abc[:1])), withPods(placed("b", abc[1:2]))), "- pods: pod/web running: 1 nodes: [a, b]",
 		},
 		"pending in one outcome": {
-			each(withPods(placed("a", 1, abc, "b", "c")), withPods(barred(waiting(), result.CauseResources, abc...))),
+			each(withPods(placed("a", abc, "b", "c")), withPods(barred(waiting(), result.CauseResources, abc...))),
 			"- pods: pod/web running: {min: 0, max: 1} pending: {min: 0, max: 1}",
 		},
 		"pending": {each(withPods(barred(waiting(), result.CauseTaint, abc...))), "- pods: pod/web running: 0 pending: 1 because: [taint]"},
@@ -129,7 +129,7 @@ func evidenceOf(outcomes ...*result.Observation) (evidence record.Evidence) {
 }
 
 func TestASampleGivesNoPlaceThatOtherPodsDecide(t *testing.T) {
-	evidence := evidenceOf(withPods(barred(placed("a", 1, abc[:1]), result.CauseTaint, "c")))
+	evidence := evidenceOf(withPods(barred(placed("a", abc[:1]), result.CauseTaint, "c")))
 	evidence.Wary = true
 	expect, _ := record.State(&scenario.Scenario{Steps: []scenario.Step{{}}}, 0, evidence)
 	if got := oneLine(expect); got != "- pods: pod/web running: 1 nodes: [a, b]" {
@@ -150,7 +150,7 @@ func TestScenario(t *testing.T) {
 	admitted := result.Request{Object: pod("web"), Verdict: result.Admitted}
 	malformed := policy
 	malformed.Verdict = result.Denied
-	running := withPods(placed("a", 1, abc, "b"))
+	running := withPods(placed("a", abc, "b"))
 	// An empty want is a refusal to update.
 	for _, c := range []struct {
 		expect string

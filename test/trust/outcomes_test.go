@@ -175,8 +175,21 @@ func unsteered(t *testing.T, runner *suite.Runner, s *scenario.Scenario) (steps 
 		if err != nil {
 			t.Fatal(errors.Join(err, lent.Close()))
 		}
+		if miscounts(lent.Clusters()[0]) {
+			t.Logf("a run is left out from step %d on, where its quota has missed a Pod", len(steps)+1)
+			break
+		}
 		steps = append(steps, taken)
 	}
 	giveBack()
 	return steps
+}
+
+// miscounts reports whether the quota controller has overwritten admission's count with one from a cache that
+// lacked the newest Pod. It corrects that within five minutes, and the search leaves that race out.
+func miscounts(cluster clusters.Cluster) bool {
+	return slices.ContainsFunc(cluster.Objects(corev1.Resource("resourcequotas")), func(quota metav1.Object) bool {
+		used := quota.(*corev1.ResourceQuota).Status.Used
+		return quota.GetNamespace() == "default" && used.Pods().Value() < int64(len(cluster.Objects(corev1.Resource("pods"))))
+	})
 }
