@@ -170,12 +170,14 @@ func TestTheSearchFindsEveryOutcome(t *testing.T) {
 func unsteered(t *testing.T, runner *suite.Runner, s *scenario.Scenario) (steps []result.Step) {
 	lent, giveBack, err := runner.Lend(t.Context(), engine.Options{}.SpecOf(s))
 	must(t, err)
+	cluster := lent.Clusters()[0]
 	for _, step := range s.Steps {
+		before := len(cluster.Objects(corev1.Resource("pods")))
 		taken, err := explore.Step(t.Context(), lent, step)
 		if err != nil {
 			t.Fatal(errors.Join(err, lent.Close()))
 		}
-		if miscounts(lent.Clusters()[0]) {
+		if miscounts(cluster, int64(before)) {
 			t.Logf("a run is left out from step %d on, where its quota has missed a Pod", len(steps)+1)
 			break
 		}
@@ -187,9 +189,10 @@ func unsteered(t *testing.T, runner *suite.Runner, s *scenario.Scenario) (steps 
 
 // miscounts reports whether the quota controller has overwritten admission's count with one from a cache that
 // lacked the newest Pod. It corrects that within five minutes, and the search leaves that race out.
-func miscounts(cluster clusters.Cluster) bool {
+func miscounts(cluster clusters.Cluster, podsBefore int64) bool {
+	pods := int64(len(cluster.Objects(corev1.Resource("pods"))))
 	return slices.ContainsFunc(cluster.Objects(corev1.Resource("resourcequotas")), func(quota metav1.Object) bool {
-		used := quota.(*corev1.ResourceQuota).Status.Used
-		return quota.GetNamespace() == "default" && used.Pods().Value() < int64(len(cluster.Objects(corev1.Resource("pods"))))
+		status := quota.(*corev1.ResourceQuota).Status
+		return quota.GetNamespace() == "default" && (pods > status.Used.Pods().Value() || pods > max(status.Hard.Pods().Value(), podsBefore))
 	})
 }

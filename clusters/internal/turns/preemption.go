@@ -41,6 +41,12 @@ func (t *Turns) nominatedTurn(stops, untried []*corev1.Pod) (turn, bool) {
 		// Another Pod could be placed while the victims are still there, and see them.
 		t.Unsteered()
 	}
+	apart := ptr.Deref(pod.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity
+	if apart != nil && len(apart.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
+		// The scheduler heeds a nominated Pod's anti-affinity only if a bound Pod has some too. So a victim's
+		// replacement can come back to that node, and be preempted in its turn, any number of times.
+		t.Unsteered()
+	}
 	return t.together(victims), true
 }
 

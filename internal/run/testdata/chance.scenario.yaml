@@ -655,3 +655,29 @@ steps:
   - taint: {node/first: "k=v:NoExecute"}
     expect:
       - {pods: deployment/web, nodes: [second]}
+---
+apiVersion: landfall.test/v1
+kind: Scenario
+name: a-victim-of-anti-affinity-can-come-back
+description: "sampled"
+topology: {nodes: [{name: only}]}
+steps:
+  - apply:
+      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: low}
+        spec:
+          selector: {matchLabels: {app: low}}
+          template: {metadata: {labels: {app: low}}, spec: {containers: [{name: main, image: pause}]}}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: shy}
+        spec:
+          priorityClassName: high
+          containers: [{name: main, image: pause}]
+          affinity:
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - {labelSelector: {matchLabels: {app: low}}, topologyKey: kubernetes.io/hostname}
+    expect: [{pods: deployment/low, pending: 1, evicted: 1}]
