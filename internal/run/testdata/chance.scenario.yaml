@@ -680,4 +680,4 @@ steps:
             podAntiAffinity:
               requiredDuringSchedulingIgnoredDuringExecution:
                 - {labelSelector: {matchLabels: {app: low}}, topologyKey: kubernetes.io/hostname}
-    expect: [{pods: deployment/low, pending: 1, evicted: 1}]
+    expect: [{pods: deployment/low, running: 0, pending: 1, evicted: 1}]
