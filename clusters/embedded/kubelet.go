@@ -173,5 +173,18 @@ func (k *kwok) Waiting() (entries []*journal.Entry) {
 			entries = append(entries, entry)
 		}
 	}
+	// A kubelet goes by a Pod's state, and kwok only by its changes.
+	for _, entry := range k.cluster.Journal.Entries(journal.Pods) {
+		if k.owesReadiness(entry.Object().(*corev1.Pod)) {
+			entries = append(entries, entry)
+		}
+	}
 	return entries
+}
+
+// owesReadiness reports whether a Pod's Ready condition has yet to follow its readiness gates.
+func (k *kwok) owesReadiness(pod *corev1.Pod) bool {
+	return len(pod.Spec.ReadinessGates) > 0 && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil &&
+		!converge.Has(pod, corev1.PodReady, readiness(pod).Status) &&
+		!k.cluster.HasFailed(pod.Spec.NodeName) && k.cluster.Refusal(components.Kubelet, pod.UID) == ""
 }
