@@ -26,7 +26,7 @@ const (
 )
 
 // budgetFor shrinks as the scenario grows. It counts work and not time, so that it is the same on any machine.
-func budgetFor(first Outcome, quick bool) int {
+func budgetFor(first Outcome, waited time.Duration, quick bool) int {
 	size := len(first.made)
 	for _, step := range first.Steps {
 		size += len(step.Observation.Requests) / 2
@@ -40,7 +40,7 @@ func budgetFor(first Outcome, quick bool) int {
 		}
 	}
 	size = max(size, 1)
-	runs := min(work/size, max(work/(size+int(first.waited/unit)), leastWithTimers))
+	runs := min(work/size, max(work/(size+int(waited/unit)), leastWithTimers))
 	if quick {
 		runs /= quickShare
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/landfall/landfall/harness/result"
 	"github.com/landfall/landfall/harness/scenario"
@@ -57,10 +56,8 @@ type Exploration struct {
 type Outcome struct {
 	Steps []result.Step
 	// Number counts from 1.
-	Number int
-	made   []made
-	// waited is about how long it spent on real timers.
-	waited  time.Duration
+	Number  int
+	made    []made
 	assumed []result.Assumption
 }
 
@@ -113,7 +110,7 @@ func Scenario(ctx context.Context, fresh Clusters, s *scenario.Scenario, options
 		}
 		outcomes = append(outcomes, outcome.verdicts())
 		if budget == 0 {
-			budget = budgetFor(outcome, options.Quick)
+			budget = budgetFor(outcome, timersOf(w.engine, s.Steps[:len(outcome.Steps)]), options.Quick)
 		}
 		if options.Fork != nil && len(outcome.Steps) == len(s.Steps) {
 			fork := &Fork{Outcome: outcome, Symmetry: search.symmetry, Engine: w.engine, scenario: s, options: options, fresh: fresh}
@@ -172,7 +169,6 @@ func (w *walk) run(ctx context.Context, e *engine.Engine, steps []scenario.Step,
 			taken.Choices = append(taken.Choices, result.Choice{Text: choice.text})
 		}
 		outcome.Steps, outcome.made, outcome.assumed = append(outcome.Steps, taken), w.made, e.Assumed()
-		outcome.waited = timersOf(e, steps[:i+1])
 		if err != nil || taken.Failed() && !options.PastFailures || w.known {
 			return outcome, err
 		}

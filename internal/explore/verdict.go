@@ -74,7 +74,7 @@ func (s *Session) Verdict(ctx context.Context, live result.Step, asked int) (Ver
 	if !followed || s.Spare.Simulated && !certain {
 		q.search, q.extra = newSearch(symmetry), 1
 	}
-	q.budget = cmp.Or(s.Outcomes, max(budgetFor(first, false), 1+q.extra))
+	q.budget = cmp.Or(s.Outcomes, max(budgetFor(first, 0, false), 1+q.extra))
 	q.contradicted = q.contradicts(first)
 	if elsewhere {
 		// Real kubelets may hold what simulated ones never do, so the two are not compared for luck.
